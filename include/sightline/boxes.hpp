@@ -1,0 +1,127 @@
+// 3D boxes as [7, N] tensors: seven rows, one per field.
+//
+// Lengths are metres and angles radians. The frame is right-handed with z up and the sensor at
+// the origin.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sightline/status.hpp"
+#include "sightline/tensor.hpp"
+
+namespace sightline {
+
+struct Box {
+  float x = 0, y = 0, z = 0;     ///< The centre.
+  float dx = 0, dy = 0, dz = 0;  ///< Full extents along heading, left and up.
+  float yaw = 0;                 ///< Heading, counter-clockwise from +x; may lie outside ±π.
+};
+
+/// The rows of a [7, N] tensor.
+enum class BoxField { kX, kY, kZ, kDx, kDy, kDz, kYaw };
+inline constexpr int kBoxFields = 7;
+
+/// N boxes of float32 or float16 that the caller owns. Field f of box i is the element at
+/// `f * field_stride + i * box_stride`. The layout is always stated, never guessed: N may be 7.
+struct BoxesView {
+  const void* data = nullptr;
+  DataType type = DataType::kFloat32;
+  std::int64_t count = 0;
+  std::int64_t field_stride = 0;
+  std::int64_t box_stride = 1;
+  Device device;
+
+  /// A dense [7, count] array on the host.
+  template <class T>
+  static BoxesView from_fields(const T* first, std::int64_t count) {
+    return {first, data_type_of<T>(), count, count, 1, {}};
+  }
+
+  /// A dense [count, row_length] array on the host whose rows start with a box.
+  template <class T>
+  static BoxesView from_rows(const T* first, std::int64_t count,
+                             std::int64_t row_length = kBoxFields) {
+    return {first, data_type_of<T>(), count, 1, row_length, {}};
+  }
+
+  /// Any view of shape [7, N].
+  static Result<BoxesView> from_tensor(const ConstTensorView& tensor);
+};
+
+/// Owns float32 boxes on the host. Like a std::vector it keeps its memory when it shrinks, and
+/// throws std::bad_alloc if it cannot grow. Rows lie capacity() elements apart.
+class Boxes {
+ public:
+  Boxes() = default;
+  Boxes(std::initializer_list<Box> boxes);
+  Boxes(const Boxes& other) = default;
+  Boxes& operator=(const Boxes& other) = default;
+  Boxes(Boxes&& other) noexcept;
+  Boxes& operator=(Boxes&& other) noexcept;
+  ~Boxes() = default;
+
+  std::int64_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  std::int64_t capacity() const { return static_cast<std::int64_t>(values_.size()) / kBoxFields; }
+
+  void reserve(std::int64_t count);
+  /// New boxes are zero.
+  void resize(std::int64_t count);
+  void clear() { size_ = 0; }
+  void push_back(const Box& box);
+
+  Box operator[](std::int64_t index) const;
+  void set(std::int64_t index, const Box& box);
+
+  /// The size() contiguous values of one field.
+  float* field(BoxField row) { return values_.data() + static_cast<int>(row) * capacity(); }
+  const float* field(BoxField row) const {
+    return values_.data() + static_cast<int>(row) * capacity();
+  }
+
+  /// Valid until the boxes grow.
+  BoxesView view() const { return {values_.data(), DataType::kFloat32, size_, capacity(), 1, {}}; }
+
+ private:
+  std::vector<float> values_;
+  std::int64_t size_ = 0;
+};
+
+/// Scored boxes that the caller owns: the input of NMS.
+struct CandidatesView {
+  BoxesView boxes;
+  /// [N], float32 or float16.
+  ConstTensorView scores;
+  /// [N] of any integer type, with values that fit an int32. Leave it unset for no labels.
+  ConstTensorView labels;
+
+  CandidatesView() = default;
+  CandidatesView(const BoxesView& box_view, const ConstTensorView& score_view,
+                 const ConstTensorView& label_view = {})
+      : boxes(box_view), scores(score_view), labels(label_view) {}
+  /// Dense host arrays of `box_view.count` values; `label_array` may be null.
+  CandidatesView(const BoxesView& box_view, const float* score_array,
+                 const std::int32_t* label_array = nullptr)
+      : boxes(box_view),
+        scores(score_array, {box_view.count}, {1}),
+        labels(label_array, {box_view.count}, {1}) {}
+
+  bool has_labels() const { return labels.data != nullptr; }
+};
+
+/// Owns scored, labelled boxes on the host: what a head proposes.
+struct Candidates {
+  Boxes boxes;
+  std::vector<float> scores;
+  /// One for each box, or empty for no labels.
+  std::vector<std::int32_t> labels;
+
+  std::int64_t size() const { return boxes.size(); }
+  void reserve(std::int64_t count);
+  void clear();
+  void push_back(const Box& box, float score, std::int32_t label);
+  CandidatesView view() const;
+};
+
+}  // namespace sightline

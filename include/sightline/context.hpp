@@ -1,0 +1,72 @@
+// Where work runs: a back end, its stream and a thread count.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sightline/status.hpp"
+#include "sightline/tensor.hpp"
+
+namespace spdlog {
+class logger;
+}
+
+namespace sightline {
+
+inline constexpr int kMaxThreads = 256;
+
+struct ContextOptions {
+  /// "cpu", "cuda", "ascend" or "ascend-emulator". One that is not available is an error.
+  std::string backend = "cpu";
+  /// Which of the back end's devices.
+  int device_index = 0;
+  /// The caller's cudaStream_t or aclrtStream; null makes the context own one. Null on the CPU.
+  void* stream = nullptr;
+  /// Host threads, the calling one included: 1 to kMaxThreads. Results do not depend on it.
+  int threads = 1;
+  /// Receives warnings and, at debug level, each tiling. Null is silent.
+  std::shared_ptr<spdlog::logger> logger;
+};
+
+/// A cheap handle: copies share the back end, its stream and its threads, and every object made
+/// from a context keeps it alive. Any number of threads may use one context at once.
+class Context {
+ public:
+  /// The CPU, one thread, silent.
+  Context();
+  static Result<Context> create(const ContextOptions& options);
+
+  std::string_view backend_name() const;
+  /// Where this back end's operands must live.
+  Device device() const;
+  void* stream() const;
+  int threads() const;
+  /// The cores that a tiling spreads rows over: on the CPU, the threads.
+  int cores() const;
+
+  /// Waits for all work enqueued on the stream.
+  Status synchronize() const;
+
+ private:
+  friend struct ContextAccess;
+  struct State;
+  explicit Context(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  std::shared_ptr<State> state_;
+};
+
+/// What an object does with input beyond the capacity that it has reserved.
+enum class Growth {
+  kGrow,   ///< Allocates more.
+  kFixed,  ///< Fails with StatusCode::kCapacityExceeded.
+};
+
+/// The names of the back ends in this build.
+std::vector<std::string> available_backends();
+/// The vector instructions that the CPU kernels use on this machine, such as "AVX2" or "NEON".
+std::string_view cpu_instruction_set();
+/// The library's version, such as "0.1.0".
+std::string_view version();
+
+}  // namespace sightline

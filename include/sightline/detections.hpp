@@ -1,0 +1,64 @@
+// The result of one frame.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sightline/boxes.hpp"
+
+namespace sightline {
+
+/// A further value of each box, such as "vx".
+struct Extra {
+  std::string name;
+  std::vector<float> values;
+};
+
+/// What a frame lost on the way, by cause.
+struct DropCounts {
+  std::int64_t non_finite_points = 0;
+  std::int64_t out_of_range_points = 0;
+  /// A NaN score, or a non-finite field or negative extent that a metric reads.
+  std::int64_t invalid_boxes = 0;
+  std::int64_t low_score_boxes = 0;
+  std::int64_t beyond_top_k = 0;
+  std::int64_t beyond_max_keep = 0;
+  std::int64_t suppressed = 0;
+};
+
+struct StageTime {
+  /// Such as "bev", "head" or "nms". The text lives as long as the program.
+  std::string_view name;
+  double seconds = 0;
+};
+
+/// Owned by the caller. Reuse one from frame to frame: it keeps its memory.
+struct Detections {
+  /// Best score first. The vectors below have one value for each box.
+  Boxes boxes;
+  std::vector<float> scores;
+  /// Indices into the config's classes, counted from 0.
+  std::vector<std::int32_t> labels;
+  /// Each box's index among the candidates: the caller's boxes, or the head's proposals.
+  std::vector<std::int64_t> candidate_indices;
+  std::vector<Extra> extras;
+
+  /// How many candidates there were.
+  std::int64_t candidate_count = 0;
+  DropCounts dropped;
+  /// In the order in which the stages ran.
+  std::vector<StageTime> stage_times;
+
+  std::int64_t size() const { return boxes.size(); }
+  /// Null if there is no extra of that name.
+  const Extra* find_extra(std::string_view name) const;
+
+  /// Makes room for `count` boxes; throws std::bad_alloc if it cannot.
+  void reserve(std::int64_t count);
+  /// No boxes, counts or times. Extras keep their names.
+  void clear();
+};
+
+}  // namespace sightline

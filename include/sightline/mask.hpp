@@ -1,0 +1,106 @@
+// The mask route of NMS as three steps, each usable alone:
+//
+//   make_tiling    splits the mask's rows over the cores of a device
+//   MaskKernel     writes int16 [N, aligned_count]: 0 where two boxes suppress each other, else 1
+//   MaskReduction  walks the rows on the host and yields the kept boxes
+//
+// The last two also work on a band of rows, so that the whole mask need never exist.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "sightline/boxes.hpp"
+#include "sightline/context.hpp"
+#include "sightline/status.hpp"
+#include "sightline/suppression.hpp"
+#include "sightline/tensor.hpp"
+
+namespace sightline {
+
+/// The mask rows from `begin` up to, but not including, `end`.
+struct RowBand {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  std::int64_t size() const { return end - begin; }
+};
+
+struct Tiling {
+  int key = 0;                     ///< 1 for float32 boxes, 2 for float16.
+  std::int64_t box_count = 0;      ///< N.
+  std::int64_t aligned_count = 0;  ///< N rounded up to a multiple of 16: the mask's row length.
+  std::int64_t padded_count = 0;   ///< aligned_count rounded up to whole 256-byte blocks of boxes.
+  int used_cores = 0;              ///< min(N, cores).
+  std::int64_t rows_per_core = 0;  ///< ceil(N / used_cores).
+
+  RowBand all_rows() const { return {0, box_count}; }
+
+  /// A core's share of a band: equal runs in order, so the last cores may get fewer rows or none.
+  /// Of all_rows(), core c gets rows_per_core rows from c × rows_per_core.
+  RowBand rows_of_core(int core, RowBand band) const {
+    const std::int64_t share = (band.size() + used_cores - 1) / used_cores;
+    const std::int64_t first = std::min(band.begin + core * share, band.end);
+    return {first, std::min(first + share, band.end)};
+  }
+};
+
+/// Fails for no boxes, no cores, or a type other than float32 and float16.
+Result<Tiling> make_tiling(std::int64_t box_count, DataType type, int cores);
+/// For the context's cores; also logs the tiling at debug level.
+Result<Tiling> make_tiling(std::int64_t box_count, DataType type, const Context& context);
+
+/// The mask is symmetric and holds only 0 and 1. Its diagonal, its padding columns, and the row
+/// and column of an invalid box are 1. One thread at a time may use an object.
+class MaskKernel {
+ public:
+  static Result<MaskKernel> create(const SuppressionRule& rule, const Context& context = {});
+  MaskKernel(MaskKernel&& other) noexcept;
+  MaskKernel& operator=(MaskKernel&& other) noexcept;
+  ~MaskKernel();
+
+  /// After this, binding up to `boxes` boxes and running allocate nothing.
+  Status reserve(std::int64_t boxes, Growth growth = Growth::kGrow);
+
+  /// Takes in the boxes, already in visiting order, for the runs that follow. They are in host
+  /// memory, which is free again on return. Labels are as in CandidatesView.
+  Status bind(const Tiling& tiling, const BoxesView& boxes, const ConstTensorView& labels = {});
+
+  /// Enqueues the writing of `rows` into `mask`: dense int16 [rows.size(), aligned_count] on the
+  /// context's device.
+  Status run(RowBand rows, const TensorView& mask);
+  /// All rows.
+  Status run(const TensorView& mask);
+
+ private:
+  class Impl;
+  explicit MaskKernel(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl_;
+};
+
+/// Starts with every box flagged. For each row in turn whose box is still flagged, it keeps the
+/// box and ANDs the row into the flags. One thread at a time may use an object.
+class MaskReduction {
+ public:
+  /// Begins a mask of this tiling. It allocates only for more boxes than it has had before.
+  Status reset(const Tiling& tiling);
+
+  /// Takes the rows that follow those added so far: dense int16 [rows, aligned_count] on the host.
+  /// The row of a box that is no longer flagged is not read.
+  Status add_rows(const ConstTensorView& mask);
+
+  /// Whether the rows added so far leave this box, 0 to N - 1, unsuppressed.
+  bool is_flagged(std::int64_t box) const { return flags_[box] != 0; }
+  /// The kept rows so far, rising.
+  const std::vector<std::int64_t>& kept() const { return kept_; }
+
+ private:
+  Tiling tiling_;
+  std::int64_t next_row_ = 0;
+  std::vector<std::int16_t> flags_;
+  std::vector<std::int64_t> kept_;
+};
+
+}  // namespace sightline

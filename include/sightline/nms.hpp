@@ -1,0 +1,97 @@
+// Exact greedy non-maximum suppression in one call.
+//
+// Boxes are visited by falling score, equal scores by rising index. A box is kept unless one that
+// is already kept suppresses it. With labels, only equal labels suppress each other.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "sightline/boxes.hpp"
+#include "sightline/context.hpp"
+#include "sightline/status.hpp"
+#include "sightline/suppression.hpp"
+
+namespace sightline {
+
+/// How the result is reached. All strategies give the same one.
+enum class Strategy {
+  kAuto,  ///< The faster one for the back end and size.
+  kMask,  ///< Tiling, int16 mask kernel and host reduction, in bands of rows (see mask.hpp).
+  kGrid,  ///< One sweep over each kept box's neighbours, on the host. Memory is linear in N.
+};
+
+/// "auto", "mask" or "grid".
+std::string_view to_string(Strategy strategy);
+Result<Strategy> parse_strategy(std::string_view name);
+
+struct NmsOptions : SuppressionRule {
+  /// Only this many of the best valid boxes enter NMS.
+  std::optional<std::int64_t> top_k;
+  /// NMS stops once it has kept this many.
+  std::optional<std::int64_t> max_keep;
+  Strategy strategy = Strategy::kAuto;
+  /// Fills NmsResult::suppressed_by.
+  bool record_suppressors = false;
+};
+
+/// Also fails if top_k or max_keep is negative.
+Status validate(const NmsOptions& options);
+
+/// Reuse one from frame to frame: it keeps its memory.
+struct NmsResult {
+  /// Indices into the caller's boxes, best first.
+  std::vector<std::int64_t> kept;
+  /// With record_suppressors, for each input box the index of the best kept box that suppresses
+  /// it, or -1 if it was kept, invalid, beyond top_k or suppressed by none. Otherwise empty.
+  std::vector<std::int64_t> suppressed_by;
+  /// Boxes dropped for a NaN score, or a non-finite field or negative extent that the metric reads.
+  std::int64_t invalid = 0;
+  /// Valid boxes that top_k left out.
+  std::int64_t beyond_top_k = 0;
+  /// Boxes that no kept box suppresses but max_keep left out.
+  std::int64_t beyond_max_keep = 0;
+  /// Boxes that a kept box suppresses. The four counts and kept.size() add up to N.
+  std::int64_t suppressed = 0;
+};
+
+/// The most boxes that one call takes.
+inline constexpr std::int64_t kMaxBoxes = std::int64_t{1} << 28;
+
+/// Holds checked options and working memory. One thread at a time may use an object.
+class Nms {
+ public:
+  static Result<Nms> create(const NmsOptions& options, const Context& context = {});
+  Nms(Nms&& other) noexcept;
+  Nms& operator=(Nms&& other) noexcept;
+  ~Nms();
+
+  /// Changes the options and keeps the working memory. A failure keeps the old options.
+  Status set_options(const NmsOptions& options);
+
+  /// After this, a run on up to `boxes` boxes with the present options allocates nothing, except
+  /// to make the vectors of a new NmsResult that long.
+  Status reserve(std::int64_t boxes, Growth growth = Growth::kGrow);
+
+  /// Takes candidates in host memory, and returns once `result` is complete. No boxes give an
+  /// empty result, and so does a failure.
+  Status run(const CandidatesView& candidates, NmsResult& result);
+
+  /// Runs separate frames, spread over the context's threads; results[i] belongs to frames[i].
+  /// If some fail, the others are still complete, and the status names the first that failed.
+  Status run_batch(const std::vector<CandidatesView>& frames, std::vector<NmsResult>& results);
+
+ private:
+  class Impl;
+  explicit Nms(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl_;
+};
+
+/// For a single use; an Nms object saves the allocations.
+Result<NmsResult> nms(const CandidatesView& candidates, const NmsOptions& options,
+                      const Context& context = {});
+
+}  // namespace sightline

@@ -1,0 +1,60 @@
+// Non-owning views of point clouds. Coordinates are metres, in a right-handed frame with z up.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "sightline/tensor.hpp"
+
+namespace sightline {
+
+/// One value of a point: its byte offset within the point's record, and its type. It need not be
+/// aligned. Values of any type are converted to float32 when they are read.
+struct PointField {
+  std::int64_t offset = 0;
+  DataType type = DataType::kFloat32;
+};
+
+inline constexpr int kMaxPointFields = 16;
+
+/// `count` records, `step` bytes apart, so that a PointCloud2 or PCL buffer goes in as it is.
+/// The fields are listed in the order in which stages read them: x, y, z, then intensity if there
+/// is one, then any others.
+struct PointsView {
+  const void* data = nullptr;
+  std::int64_t count = 0;
+  std::int64_t step = 0;
+  std::array<PointField, kMaxPointFields> fields{};
+  int field_count = 0;
+  Device device;
+
+  /// A dense float32 [count, values_per_point] array on the host.
+  static PointsView from_floats(const float* first, std::int64_t count, int values_per_point);
+
+  /// Records on the host, such as `from_records(p, n, 32, {{0}, {4}, {8}, {16,
+  /// DataType::kUint8}})`.
+  static PointsView from_records(const void* first, std::int64_t count, std::int64_t step,
+                                 std::initializer_list<PointField> fields);
+};
+
+/// A rigid transform: rotate, then translate.
+struct Pose {
+  std::array<double, 3> translation{0, 0, 0};
+  /// A unit quaternion.
+  std::array<double, 4> rotation_wxyz{1, 0, 0, 0};
+};
+
+/// One scan.
+struct Frame {
+  PointsView points;
+  /// When it was taken, in nanoseconds from any fixed moment.
+  std::optional<std::int64_t> stamp_ns;
+  /// Takes the points into a frame that stands still between scans, such as map or odom.
+  std::optional<Pose> world_from_sensor;
+
+  Frame() = default;
+  Frame(const PointsView& scan) : points(scan) {}
+};
+
+}  // namespace sightline

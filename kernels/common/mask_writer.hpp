@@ -1,0 +1,10 @@
+#pragma once
+
+namespace sightline {
+
+class MaskWriter {
+ public:
+  virtual ~MaskWriter() = default;
+};
+
+}  // namespace sightline

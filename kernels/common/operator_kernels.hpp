@@ -1,0 +1,10 @@
+#pragma once
+
+namespace sightline {
+
+class OperatorKernels {
+ public:
+  virtual ~OperatorKernels() = default;
+};
+
+}  // namespace sightline

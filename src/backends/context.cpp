@@ -1,0 +1,72 @@
+#include "sightline/context.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "backends/context_access.hpp"
+#include "core/errors.hpp"
+#include "kernels/cpu/cpu_backend.hpp"
+
+namespace sightline {
+namespace {
+
+constexpr std::string_view kKnownBackends[] = {"cpu", "cuda", "ascend", "ascend-emulator"};
+
+Status check(const ContextOptions& options) {
+  if (options.threads < 1 || options.threads > kMaxThreads) {
+    return invalid_argument("context: threads is {}, expected 1 to {}", options.threads,
+                            kMaxThreads);
+  }
+  if (std::count(std::begin(kKnownBackends), std::end(kKnownBackends), options.backend) == 0) {
+    return invalid_argument("context: backend is '{}', expected one of {}", options.backend,
+                            fmt::join(kKnownBackends, ", "));
+  }
+  if (options.backend != "cpu") {
+    return failure(StatusCode::kUnsupported,
+                   "context: backend '{}' is not in this build, which has: {}", options.backend,
+                   fmt::join(available_backends(), ", "));
+  }
+  if (options.device_index != 0) {
+    return invalid_argument("context: device_index is {}, expected 0 for the cpu back end",
+                            options.device_index);
+  }
+  if (options.stream != nullptr) {
+    return invalid_argument("context: a stream is given, expected none for the cpu back end");
+  }
+  return {};
+}
+
+}  // namespace
+
+Context::Context() {
+  // It holds nothing that changes, so all default contexts can share it without allocating.
+  static const Context shared = ContextAccess::make({}, cpu::make_backend);
+  state_ = shared.state_;
+}
+
+Result<Context> Context::create(const ContextOptions& options) {
+  return catch_out_of_memory([&]() -> Result<Context> {
+    SIGHTLINE_TRY(check(options));
+    try {
+      return ContextAccess::make(options, cpu::make_backend);
+    } catch (const std::system_error& error) {
+      return failure(StatusCode::kOutOfMemory, "context: cannot start {} threads: {}",
+                     options.threads, error.what());
+    }
+  });
+}
+
+std::string_view Context::backend_name() const { return state_->backend->name(); }
+Device Context::device() const { return state_->backend->device(); }
+void* Context::stream() const { return state_->backend->stream(); }
+int Context::threads() const { return state_->threads.size(); }
+int Context::cores() const { return state_->backend->cores(); }
+Status Context::synchronize() const { return state_->backend->synchronize(); }
+
+std::vector<std::string> available_backends() { return {"cpu"}; }
+std::string_view cpu_instruction_set() { return cpu::instruction_set(); }
+std::string_view version() { return SIGHTLINE_VERSION; }
+
+}  // namespace sightline

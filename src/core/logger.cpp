@@ -1,0 +1,18 @@
+#include "core/logger.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/logger.h>
+
+#include <iterator>
+
+namespace sightline {
+
+void Logger::write(Level level, fmt::string_view format, fmt::format_args args) const {
+  const auto severity = level == Level::kDebug ? spdlog::level::debug : spdlog::level::warn;
+  if (!sink_->should_log(severity)) return;
+  fmt::memory_buffer text;
+  fmt::vformat_to(std::back_inserter(text), format, args);
+  sink_->log(severity, spdlog::string_view_t(text.data(), text.size()));
+}
+
+}  // namespace sightline

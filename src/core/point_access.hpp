@@ -1,0 +1,22 @@
+// Checking a PointsView and reading its fields.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "sightline/points.hpp"
+#include "sightline/status.hpp"
+
+namespace sightline {
+
+/// Point indices are 32-bit inside the stages.
+inline constexpr std::int64_t kMaxPoints = std::int64_t{1} << 30;
+
+/// Fails unless the view is on the host and has x, y and z, and every field lies in the record.
+Status check_host_points(std::string_view operation, const PointsView& points);
+
+/// Writes one field of the points from `first` on, as float32, to `count` adjacent values.
+void read_point_field(const PointsView& points, int field, std::int64_t first, std::int64_t count,
+                      float* values);
+
+}  // namespace sightline

@@ -1,0 +1,72 @@
+#include "sightline/points.hpp"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "core/data_types.hpp"
+#include "core/errors.hpp"
+#include "core/point_access.hpp"
+
+namespace sightline {
+
+// Both factories keep a field count beyond the limit, so that the check can name it.
+PointsView PointsView::from_floats(const float* first, std::int64_t count, int values_per_point) {
+  constexpr std::int64_t kBytes = sizeof(float);
+  PointsView view{first, count, values_per_point * kBytes, {}, values_per_point, {}};
+  for (int field = 0; field < kMaxPointFields; ++field) view.fields[field].offset = field * kBytes;
+  return view;
+}
+
+PointsView PointsView::from_records(const void* first, std::int64_t count, std::int64_t step,
+                                    std::initializer_list<PointField> fields) {
+  PointsView view{first, count, step, {}, static_cast<int>(fields.size()), {}};
+  std::copy_n(fields.begin(), std::min(view.field_count, kMaxPointFields), view.fields.begin());
+  return view;
+}
+
+Status check_host_points(std::string_view operation, const PointsView& points) {
+  if (points.count < 0 || points.count > kMaxPoints) {
+    return invalid_argument("{}: there are {} points, expected 0 to {}", operation, points.count,
+                            kMaxPoints);
+  }
+  if (points.count == 0) return {};
+  if (points.data == nullptr) {
+    return failure(StatusCode::kNullPointer, "{}: the data of {} points is null", operation,
+                   points.count);
+  }
+  if (points.device != Device{}) {
+    return failure(StatusCode::kUnsupported, "{}: points are on {}, expected host memory",
+                   operation, to_string(points.device));
+  }
+  if (points.field_count < 3 || points.field_count > kMaxPointFields) {
+    return invalid_argument("{}: points have {} fields, expected 3 (x, y, z) to {}", operation,
+                            points.field_count, kMaxPointFields);
+  }
+  for (int index = 0; index < points.field_count; ++index) {
+    const PointField& field = points.fields[index];
+    const auto bytes = static_cast<std::int64_t>(size_of(field.type));
+    if (field.offset < 0 || points.step < bytes || field.offset > points.step - bytes) {
+      return invalid_argument(
+          "{}: point field {} is a {} at byte {}, expected it within the step of {} bytes",
+          operation, index, to_string(field.type), field.offset, points.step);
+    }
+  }
+  return {};
+}
+
+void read_point_field(const PointsView& points, int field, std::int64_t first, std::int64_t count,
+                      float* values) {
+  if (count == 0) return;
+  const std::int64_t step = points.step;
+  const char* source =
+      static_cast<const char*>(points.data) + first * step + points.fields[field].offset;
+  visit_type(points.fields[field].type, [&](auto element) {
+    using T = decltype(element);
+    using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
+    for (std::int64_t i = 0; i < count; ++i) {
+      values[i] = widen(load_unaligned<Stored>(source + i * step));
+    }
+  });
+}
+
+}  // namespace sightline

@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+sightline_sources(test_sources
+  test/support test/core test/kernels test/ops test/nms test/bev test/heads test/pipeline test/io
+  test/cli)
+add_executable(sightline_tests EXCLUDE_FROM_ALL ${test_sources})
+sightline_configure_target(sightline_tests)
+# Tests spend their time in the library, so they are compiled for a quick build.
+target_compile_options(sightline_tests PRIVATE -O1)
+target_compile_definitions(sightline_tests PRIVATE
+  SIGHTLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  SIGHTLINE_PROGRAM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sightline")
+target_link_libraries(sightline_tests PRIVATE
+  sightline::sightline $<TARGET_NAME_IF_EXISTS:sightline::io>
+  Eigen3::Eigen fmt::fmt hwy::hwy spdlog::spdlog rapidcheck GTest::gmock GTest::gtest_main)
+gtest_discover_tests(sightline_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

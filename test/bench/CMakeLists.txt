@@ -1,0 +1,8 @@
+find_package(benchmark REQUIRED)
+
+sightline_sources(bench_sources test/bench)
+add_executable(sightline_bench EXCLUDE_FROM_ALL ${bench_sources})
+sightline_configure_target(sightline_bench)
+target_compile_definitions(sightline_bench PRIVATE SIGHTLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(sightline_bench PRIVATE
+  sightline::sightline $<TARGET_NAME_IF_EXISTS:sightline::io> fmt::fmt hwy::hwy benchmark::benchmark)

@@ -1,0 +1,53 @@
+#include "test/support/allocations.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <limits>
+#include <new>
+
+namespace sightline::test {
+namespace {
+
+constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::max();
+std::atomic<std::int64_t> call_count{0};
+std::atomic<std::int64_t> byte_count{0};
+std::atomic<std::int64_t> failing_call{kNever};
+
+void* allocate(std::size_t bytes, std::size_t alignment) {
+  byte_count += static_cast<std::int64_t>(bytes);
+  void* memory = nullptr;
+  if (call_count++ == failing_call ||
+      posix_memalign(&memory, std::max(alignment, sizeof(void*)), bytes) != 0) {
+    throw std::bad_alloc();
+  }
+  return memory;
+}
+
+}  // namespace
+
+AllocationCounter::AllocationCounter() : first_call_(call_count), first_byte_(byte_count) {}
+std::int64_t AllocationCounter::calls() const { return call_count - first_call_; }
+std::int64_t AllocationCounter::bytes() const { return byte_count - first_byte_; }
+
+FailingAllocation::FailingAllocation(std::int64_t successes) {
+  failing_call = call_count + successes;
+}
+FailingAllocation::~FailingAllocation() { failing_call = kNever; }
+bool FailingAllocation::happened() { return call_count > failing_call; }
+
+}  // namespace sightline::test
+
+// The array and nothrow forms call these.
+void* operator new(std::size_t bytes) {
+  return sightline::test::allocate(bytes, __STDCPP_DEFAULT_NEW_ALIGNMENT__);
+}
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  return sightline::test::allocate(bytes, static_cast<std::size_t>(alignment));
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
+  std::free(memory);
+}

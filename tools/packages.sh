@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Makes sure that the Debian packages of the named groups are there: build, lint, python.
+set -euo pipefail
+
+declare -A groups=(
+  [build]="cmake ninja-build pkg-config g++ libeigen3-dev libfmt-dev libhwy-dev libspdlog-dev
+           libyaml-cpp-dev libcli11-dev libcsv-dev libstb-dev fonts-dejavu-core libgtest-dev
+           libgmock-dev librapidcheck-dev libbenchmark-dev"
+  [lint]="clang-format clang-tidy"
+  [python]="python3 python3-dev python3-venv"
+)
+
+wanted=()
+for group in "$@"; do
+  read -r -d '' -a packages <<<"${groups[$group]}" || true
+  wanted+=("${packages[@]}")
+done
+
+if ! command -v apt-get >/dev/null; then
+  echo "This system has no apt. Install its equivalents of: ${wanted[*]}" >&2
+  exit 0
+fi
+
+missing=()
+for package in "${wanted[@]}"; do
+  state=$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null || true)
+  [[ $state == installed* ]] || missing+=("$package")
+done
+((${#missing[@]})) || exit 0
+
+as_root=()
+if ((EUID != 0)); then
+  if ! command -v sudo >/dev/null; then
+    echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+    exit 1
+  fi
+  as_root=(sudo)
+fi
+echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -y -qq --no-install-recommends "${missing[@]}"
