@@ -1,0 +1,75 @@
+// Proposes boxes from the shape of a cloud alone: a baseline and fallback that needs no weights.
+//
+// Lengths are metres, in a right-handed frame with z up and the sensor at the origin.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "sightline/bev.hpp"
+#include "sightline/boxes.hpp"
+#include "sightline/context.hpp"
+#include "sightline/points.hpp"
+#include "sightline/status.hpp"
+
+namespace sightline {
+
+/// The usual size of one kind of object. Several priors may share a label, as cars and vans might.
+struct ClassPrior {
+  /// The label of its boxes: an index into the config's classes.
+  std::int32_t label = 0;
+  /// Length, width and height; each positive.
+  std::array<float, 3> size{0, 0, 0};
+  /// The standard deviation of real sizes, as a fraction of `size`: above 0, at most 1.
+  float spread = 0.12F;
+};
+
+struct GeometricHeadOptions {
+  /// At least one.
+  std::vector<ClassPrior> priors;
+  /// The cloud is clustered once for each value: occupied cells with at most this much empty space
+  /// between them join. One to eight rising values, each from 0 to 16 cells.
+  std::vector<float> cluster_gaps{0.0F, 0.4F, 1.0F};
+  /// A cluster with fewer points above the ground is ignored. At least 3.
+  int min_points = 10;
+  /// A proposal with a lower score is left out: 0 to 1.
+  float min_score = 0.2F;
+};
+
+/// Names the first option that breaks a rule.
+Status validate(const GeometricHeadOptions& options);
+
+/// Clusters what stands on the ground and fits boxes to the clusters. It computes on the host. One
+/// thread at a time may use an object; separate objects are independent.
+class GeometricHead {
+ public:
+  static Result<GeometricHead> create(const GeometricHeadOptions& options,
+                                      const Context& context = {});
+
+  GeometricHead(GeometricHead&& other) noexcept;
+  GeometricHead& operator=(GeometricHead&& other) noexcept;
+  ~GeometricHead();
+
+  /// After this, a cloud of up to `points` points allocates nothing in the head.
+  Status reserve(std::int64_t points, Growth growth = Growth::kGrow);
+
+  /// The most proposals that a cloud of `points` points can give: the room to reserve in the
+  /// Candidates.
+  std::int64_t max_candidates(std::int64_t points) const;
+
+  /// Replaces `candidates` with the proposals for `points`, whose maps are `maps`. Proposals
+  /// overlap, so NMS should follow. Scores lie in 0 to 1; they rank boxes and are no probabilities.
+  /// Front and back are not told apart: yaw lies within ±π/2.
+  Status run(const PointsView& points, const BevMaps& maps, Candidates& candidates);
+
+  const GeometricHeadOptions& options() const;
+
+ private:
+  class Impl;
+  explicit GeometricHead(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace sightline
