@@ -1,0 +1,107 @@
+// What a Pipeline does, as a struct or as YAML. docs/configuration.md describes each key.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sightline/bev.hpp"
+#include "sightline/context.hpp"
+#include "sightline/geometric_head.hpp"
+#include "sightline/nms.hpp"
+#include "sightline/status.hpp"
+#include "sightline/suppression.hpp"
+
+namespace sightline {
+
+struct InputConfig {
+  /// The float32 values of each point in a file that does not state them, such as a .bin:
+  /// 3 to kMaxPointFields. A Pipeline itself follows the PointsView that it is given.
+  int values_per_point = 4;
+};
+
+/// Where the candidates come from.
+enum class HeadType {
+  kBoxes,      ///< The caller brings them ready-made.
+  kGeometric,  ///< They are fitted to a cloud, without weights.
+};
+
+/// "boxes" or "geometric".
+std::string_view to_string(HeadType type);
+Result<HeadType> parse_head_type(std::string_view name);
+
+struct HeadConfig {
+  HeadType type = HeadType::kBoxes;
+  /// Candidates that score less never enter NMS; an equal score does. Not NaN.
+  float score_threshold = -std::numeric_limits<float>::infinity();
+  /// Used by HeadType::kGeometric. The label of each prior is an index into the classes.
+  GeometricHeadOptions geometric;
+};
+
+/// One NMS pass over what the step before it kept.
+struct NmsStep : SuppressionRule {
+  /// Only boxes of one class suppress each other. `class_thresholds` needs this.
+  bool per_class = false;
+  /// Only this many of the best valid boxes, of all classes together, enter the step.
+  std::optional<std::int64_t> top_k;
+  /// The step keeps at most this many, of all classes together.
+  std::optional<std::int64_t> max_keep;
+};
+
+/// How the work is done. None of it changes a result.
+struct RuntimeConfig {
+  /// As in ContextOptions. A Pipeline that is given a Context uses that instead of these two.
+  std::string backend = "cpu";
+  int threads = 1;
+  /// For every NMS step.
+  Strategy strategy = Strategy::kAuto;
+};
+
+/// The largest frame that a Pipeline makes room for.
+struct CapacityConfig {
+  std::int64_t points = 0;
+  /// Boxes before the score threshold and NMS, from the caller or from the head.
+  std::int64_t candidates = 0;
+  Growth growth = Growth::kGrow;
+};
+
+struct PipelineConfig {
+  /// Label i is named classes[i]. Names are distinct and not empty. A head that makes its own
+  /// labels needs them; with HeadType::kBoxes and no classes, any labels are accepted.
+  std::vector<std::string> classes;
+  InputConfig input;
+  /// Used by HeadType::kGeometric.
+  BevOptions bev;
+  HeadConfig head;
+  /// At least one step, run in order.
+  std::vector<NmsStep> nms;
+  RuntimeConfig runtime;
+  CapacityConfig capacity;
+};
+
+/// Fails at the first setting that breaks a rule. Sections that the head does not use are ignored.
+Status validate(const PipelineConfig& config);
+
+/// YAML beyond these limits is refused. An alias counts as all the values that it stands for.
+inline constexpr std::int64_t kMaxConfigBytes = std::int64_t{1} << 18;
+inline constexpr int kMaxConfigDepth = 32;
+inline constexpr int kMaxConfigValues = 50'000;
+
+/// Reads and validates a YAML file. A failure names the file, the line and what was expected.
+///
+/// Each override is "KEY=VALUE", such as "nms.0.threshold=0.3": a dotted path of keys and list
+/// indices, and a YAML value that replaces or adds that key. Later ones win. A failure that an
+/// override causes names the override.
+Result<PipelineConfig> load_config(const std::filesystem::path& path,
+                                   const std::vector<std::string>& overrides = {});
+
+/// The same for YAML text. Messages call it `source_name`.
+Result<PipelineConfig> parse_config(std::string_view text,
+                                    const std::vector<std::string>& overrides = {},
+                                    std::string_view source_name = "config");
+
+}  // namespace sightline
