@@ -1,6 +1,7 @@
 // What a Pipeline does, as a struct or as YAML. docs/configuration.md describes each key.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <limits>
@@ -42,6 +43,8 @@ struct HeadConfig {
   GeometricHeadOptions geometric;
 };
 
+inline constexpr std::size_t kMaxNmsSteps = 16;
+
 /// One NMS pass over what the step before it kept.
 struct NmsStep : SuppressionRule {
   /// Only boxes of one class suppress each other. `class_thresholds` needs this.
@@ -64,7 +67,8 @@ struct RuntimeConfig {
 /// The largest frame that a Pipeline makes room for.
 struct CapacityConfig {
   std::int64_t points = 0;
-  /// Boxes before the score threshold and NMS, from the caller or from the head.
+  /// Boxes before the score threshold and NMS, from the caller or from the head. With a head
+  /// that takes a cloud, 0 stands for the most that it can propose from `points` points.
   std::int64_t candidates = 0;
   Growth growth = Growth::kGrow;
 };
@@ -77,7 +81,7 @@ struct PipelineConfig {
   /// Used by HeadType::kGeometric.
   BevOptions bev;
   HeadConfig head;
-  /// At least one step, run in order.
+  /// One to kMaxNmsSteps steps, run in order.
   std::vector<NmsStep> nms;
   RuntimeConfig runtime;
   CapacityConfig capacity;
@@ -86,16 +90,16 @@ struct PipelineConfig {
 /// Fails at the first setting that breaks a rule. Sections that the head does not use are ignored.
 Status validate(const PipelineConfig& config);
 
-/// YAML beyond these limits is refused. An alias counts as all the values that it stands for.
+/// YAML beyond these limits is refused. An alias counts as the text and values that it stands for.
 inline constexpr std::int64_t kMaxConfigBytes = std::int64_t{1} << 18;
 inline constexpr int kMaxConfigDepth = 32;
-inline constexpr int kMaxConfigValues = 50'000;
+inline constexpr int kMaxConfigValues = 20'000;
 
 /// Reads and validates a YAML file. A failure names the file, the line and what was expected.
 ///
 /// Each override is "KEY=VALUE", such as "nms.0.threshold=0.3": a dotted path of keys and list
-/// indices, and a YAML value that replaces or adds that key. Later ones win. A failure that an
-/// override causes names the override.
+/// indices, and a YAML value that replaces or adds that key. Later ones win. A failure in a value
+/// that an override set names the override.
 Result<PipelineConfig> load_config(const std::filesystem::path& path,
                                    const std::vector<std::string>& overrides = {});
 

@@ -32,6 +32,9 @@ class Pipeline {
   /// its result. A larger frame makes the object grow, or fails if the capacity is fixed.
   Status reserve(const CapacityConfig& capacity);
 
+  /// An empty Detections with room for the result of any frame within the present capacity.
+  Result<Detections> make_detections() const;
+
   /// Detects boxes in a cloud in host memory, and returns once `detections` is complete. A failure
   /// leaves `detections` empty and the object usable. It is an error if the head takes no cloud.
   Status run(const Frame& frame, Detections& detections);

@@ -44,7 +44,7 @@ class Value {
   /// A class name, as its index in `classes`.
   void read(std::int32_t& label, const std::vector<std::string>& classes);
 
-  /// A name, through a function such as parse_metric.
+  /// A name, through a function such as parse_metric whose failure ends in "expected ...".
   template <class T>
   void read(T& target, Result<T> (*parse)(std::string_view));
 
@@ -88,7 +88,9 @@ class Value {
   friend class Section;
   std::vector<Value> elements(std::optional<std::size_t> count = {});
   std::vector<std::pair<int, Value>> class_entries(const std::vector<std::string>& classes);
-  Value child(Node& node, std::string_view name);
+  Value child(Node& node) const;
+  std::string path_to(std::string_view key) const;
+  bool expect(Node::Kind kind, std::string_view rule);
   template <class Number>
   void read_number(Number& target, std::string_view rule);
   void report(const Status& status);
@@ -96,6 +98,27 @@ class Value {
   Reader& reader_;
   Node& node_;
   std::string path_;
+};
+
+/// Keeps the first fault found in a document.
+class Reader {
+ public:
+  Reader(Node& root, std::string_view source_name) : root_(root), source_name_(source_name) {}
+
+  Value root() { return {*this, root_, ""}; }
+  const Status& status() const { return status_; }
+  void fail(const Node& node, std::string_view message);
+  void fail(const Status& status);
+
+  /// Gives a failure of validate() its file and line. Such a message reads "nms.0.threshold is
+  /// 1.4, expected ...", and the words before "is" are followed down the document as far as they
+  /// are keys, list indices or labels. So a key should have the name of its field.
+  Status locate(const Status& status) const;
+
+ private:
+  Node& root_;
+  std::string_view source_name_;
+  Status status_;
 };
 
 /// A map whose keys are known. The `target` and `how` arguments are those of Value::read.
@@ -111,50 +134,35 @@ class Section {
 
   template <class T, class... How>
   void required(std::string_view key, T& target, const How&... how) {
-    require(key);
     optional(key, target, how...);
+    if (!missing_.empty() || value_.node_.find(key) != nullptr) return;
+    // Reading a stand-in gives the message of what was expected. finish() reports it.
+    missing_ = key;
+    Node absent = stand_in(key);
+    Value(on_missing_, absent, value_.path_to(key)).read(target, how...);
   }
 
-  /// Makes it a fault if the key is absent.
-  void require(std::string_view key);
-  /// Makes it a fault if the key is present: "path is set, expected `rule`".
+  /// Makes it a fault if the key has a value: "path is set, expected `rule`".
   void forbid(std::string_view key, std::string_view rule);
-  /// Declares a key, and gives its value if it is there and nothing has failed.
-  std::optional<Value> take(std::string_view key);
 
   /// Reports unknown and missing keys. Value::read calls it.
   void finish();
 
  private:
+  /// Declares a key, and gives its value if it is there and nothing has failed.
+  std::optional<Value> take(std::string_view key);
+  Node stand_in(std::string_view key) const;
+
   Value value_;
   std::vector<std::string_view> known_;
+  /// The first required key that is absent, and the fault that says so.
   std::string_view missing_;
-};
-
-/// Keeps the first fault found in a document.
-class Reader {
- public:
-  explicit Reader(Document& document) : document_(document) {}
-
-  Value root() { return {*this, document_.root(), ""}; }
-  const Status& status() const { return status_; }
-  void fail(const Node& node, std::string_view message);
-
-  /// Gives a failure of validate() its file and line. Such a message reads "nms.0: threshold is
-  /// 1.4, expected ...", and the words before "is" are followed down the document as far as they
-  /// are keys, list indices or labels. So a key should have the name of its field.
-  Status locate(const Status& status) const;
-
- private:
-  Document& document_;
-  Status status_;
+  Reader on_missing_;
 };
 
 template <class T>
 void Value::read(T& target, Result<T> (*parse)(std::string_view)) {
-  std::string name;
-  read(name);
-  const Result<T> parsed = parse(name);
+  const Result<T> parsed = parse(node_.text);
   if (parsed.ok()) target = *parsed;
   report(parsed.status());
 }

@@ -10,41 +10,37 @@
 namespace sightline::yaml {
 
 struct Node {
-  enum class Kind { kNull, kScalar, kList, kMap };
+  /// No node of a tree is kMissing: that stands in for a key that is not there.
+  enum class Kind { kNull, kScalar, kList, kMap, kMissing };
 
   Kind kind = Kind::kNull;
   /// A scalar's text.
   std::string text;
-  /// Its key, if the parent is a map.
+  /// Its key in a map, or its index in a list.
   std::string key;
   std::vector<Node> children;
-  /// The line of its key or else of its value, from 1; 0 if it comes from an override.
-  int line = 0;
-  /// Which override set it, from 0; -1 if none did.
-  int override_index = -1;
-  /// The number by which validate() knows this entry, if its key is a class name.
-  int alias = -1;
+  /// The line of its key, or else of its value, from 1.
+  int line = 1;
+  /// The override that set it; null if it comes from the text.
+  const std::string* set_by = nullptr;
+  /// If its key is a class name, the label by which validate() knows it.
+  std::string label;
 
-  /// The child with this key, or in a list with this index; null if there is none.
+  /// The child with this key or label; null if there is none.
   Node* find(std::string_view name);
 };
 
-class Document {
- public:
-  /// Parses one YAML document, within the limits of config.hpp, and applies the overrides.
-  static Result<Document> parse(std::string_view text, const std::vector<std::string>& overrides,
-                                std::string_view source_name);
+/// Parses one document within the limits of config.hpp, with aliases and merge keys resolved.
+/// Messages start with "source_name:line: ".
+Result<Node> parse_tree(std::string_view text, std::string_view source_name);
 
-  Node& root() { return root_; }
-  /// "file.yaml:12", or "override 'KEY=VALUE'".
-  std::string place_of(const Node& node) const;
+/// Applies "KEY=VALUE". The nodes that it sets point to `assignment`.
+Status apply_override(const std::string& assignment, Node& root);
 
- private:
-  Status apply_override(int index);
+/// "source_name:12", or "override 'KEY=VALUE'".
+std::string place_of(const Node& node, std::string_view source_name);
 
-  Node root_;
-  std::string source_name_;
-  std::vector<std::string> overrides_;
-};
+/// A user's text for a message: quoted, cut short and on one line.
+std::string quote(std::string_view text);
 
 }  // namespace sightline::yaml

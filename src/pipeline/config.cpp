@@ -1,0 +1,145 @@
+// The rules of a config. Messages start with the dotted path of the key at fault.
+#include "sightline/config.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/errors.hpp"
+#include "core/point_access.hpp"
+#include "pipeline/config_rules.hpp"
+
+namespace sightline {
+namespace {
+
+/// Turns a stage's "operation: name is ..." into "section.name is ...".
+Status within(std::string_view section, const Status& status) {
+  if (status.ok()) return status;
+  std::string_view message = status.message();
+  const std::size_t colon = message.find(": ");
+  if (colon < message.find(" is ")) message.remove_prefix(colon + 2);
+  return failure(status.code(), "{}.{}", section, message);
+}
+
+Status check_range(std::string_view name, std::int64_t value, std::int64_t least,
+                   std::int64_t most) {
+  if (value >= least && value <= most) return {};
+  return invalid_argument("{} is {}, expected {} to {}", name, value, least, most);
+}
+
+std::int64_t last_label(const PipelineConfig& config) {
+  return static_cast<std::int64_t>(config.classes.size()) - 1;
+}
+
+Status check_classes(const std::vector<std::string>& classes) {
+  std::set<std::string_view> seen;
+  for (const std::string& name : classes) {
+    const std::size_t index = seen.size();
+    if (name.empty() || !seen.insert(name).second) {
+      return invalid_argument("classes.{} is '{}', expected a name that no other class has", index,
+                              name);
+    }
+  }
+  return {};
+}
+
+Status check_geometric(const PipelineConfig& config) {
+  if (config.classes.empty()) {
+    return invalid_argument("classes is empty, expected the names of the head's labels");
+  }
+  SIGHTLINE_TRY(within("bev", validate(config.bev)));
+  SIGHTLINE_TRY(within("head", validate(config.head.geometric)));
+  const std::vector<ClassPrior>& priors = config.head.geometric.priors;
+  for (std::size_t index = 0; index < priors.size(); ++index) {
+    SIGHTLINE_TRY(check_range(fmt::format("head.priors.{}.label", index), priors[index].label, 0,
+                              last_label(config)));
+  }
+  return {};
+}
+
+Status check_head(const PipelineConfig& config) {
+  if (std::isnan(config.head.score_threshold)) {
+    return invalid_argument("head.score_threshold is nan, expected a number");
+  }
+  return config.head.type == HeadType::kGeometric ? check_geometric(config) : Status();
+}
+
+Status check_step(const NmsStep& step, const PipelineConfig& config) {
+  SIGHTLINE_TRY(validate(nms_options(step, config.runtime)));
+  if (!step.class_thresholds.empty() && !step.per_class) {
+    return invalid_argument("class_thresholds is set, expected it only with per_class: true");
+  }
+  if (config.classes.empty()) return {};
+  for (const auto& [label, threshold] : step.class_thresholds) {
+    SIGHTLINE_TRY(check_range("class_thresholds' label", label, 0, last_label(config)));
+  }
+  return {};
+}
+
+Status check_nms(const PipelineConfig& config) {
+  if (config.nms.empty() || config.nms.size() > kMaxNmsSteps) {
+    return invalid_argument("nms is a list of {}, expected 1 to {} steps", config.nms.size(),
+                            kMaxNmsSteps);
+  }
+  for (std::size_t index = 0; index < config.nms.size(); ++index) {
+    SIGHTLINE_TRY(within(fmt::format("nms.{}", index), check_step(config.nms[index], config)));
+  }
+  return {};
+}
+
+/// A back end that only another build has is valid here, and fails when a Pipeline asks for it.
+Status check_runtime(const RuntimeConfig& runtime) {
+  SIGHTLINE_TRY(check_range("runtime.threads", runtime.threads, 1, kMaxThreads));
+  const std::vector<std::string> available = available_backends();
+  if (std::count(available.begin(), available.end(), runtime.backend) != 0) return {};
+  const Status refusal = Context::create(context_options(runtime)).status();
+  return refusal.code() == StatusCode::kUnsupported ? Status() : within("runtime", refusal);
+}
+
+}  // namespace
+
+std::string_view to_string(HeadType type) {
+  return type == HeadType::kGeometric ? "geometric" : "boxes";
+}
+
+Result<HeadType> parse_head_type(std::string_view name) {
+  for (const HeadType type : {HeadType::kBoxes, HeadType::kGeometric}) {
+    if (name == to_string(type)) return type;
+  }
+  return invalid_argument("head type is '{}', expected boxes or geometric", name);
+}
+
+NmsOptions nms_options(const NmsStep& step, const RuntimeConfig& runtime) {
+  NmsOptions options;
+  static_cast<SuppressionRule&>(options) = step;
+  options.top_k = step.top_k;
+  options.max_keep = step.max_keep;
+  options.strategy = runtime.strategy;
+  return options;
+}
+
+ContextOptions context_options(const RuntimeConfig& runtime) {
+  ContextOptions options;
+  options.backend = runtime.backend;
+  options.threads = runtime.threads;
+  return options;
+}
+
+Status validate(const CapacityConfig& capacity) {
+  SIGHTLINE_TRY(check_range("capacity.points", capacity.points, 0, kMaxPoints));
+  return check_range("capacity.candidates", capacity.candidates, 0, kMaxBoxes);
+}
+
+Status validate(const PipelineConfig& config) {
+  return catch_out_of_memory([&] {
+    SIGHTLINE_TRY(check_classes(config.classes));
+    SIGHTLINE_TRY(
+        check_range("input.values_per_point", config.input.values_per_point, 3, kMaxPointFields));
+    SIGHTLINE_TRY(check_head(config));
+    SIGHTLINE_TRY(check_nms(config));
+    SIGHTLINE_TRY(check_runtime(config.runtime));
+    return validate(config.capacity);
+  });
+}
+
+}  // namespace sightline

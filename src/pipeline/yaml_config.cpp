@@ -1,0 +1,141 @@
+// The keys of a config. Each has the name of its field in PipelineConfig.
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include "core/errors.hpp"
+#include "pipeline/yaml_geometric.hpp"
+#include "pipeline/yaml_reader.hpp"
+#include "sightline/config.hpp"
+
+namespace sightline {
+namespace {
+
+using Classes = std::vector<std::string>;
+using yaml::Section;
+
+Result<int> parse_version(std::string_view text) {
+  if (text == "1" || text == "1.0") return 1;
+  return invalid_argument("expected 1, the only version that this release reads");
+}
+
+Result<Growth> parse_growth(std::string_view name) {
+  if (name == "grow") return Growth::kGrow;
+  if (name == "fixed") return Growth::kFixed;
+  return invalid_argument("expected grow or fixed");
+}
+
+/// Turns a function of (section, classes, target) into one of (section, target).
+template <class T>
+auto with_classes(void (*read)(Section&, const Classes&, T&), const Classes& classes) {
+  return [read, &classes](Section& section, T& target) { read(section, classes, target); };
+}
+
+void read_input(Section& section, InputConfig& input) {
+  section.optional("values_per_point", input.values_per_point);
+}
+
+void read_head(Section& section, const Classes& classes, HeadConfig& head) {
+  section.required("type", head.type, parse_head_type);
+  section.optional("score_threshold", head.score_threshold);
+  if (head.type == HeadType::kGeometric) read_geometric_head(section, classes, head.geometric);
+}
+
+void read_on_sight(Section& section, OnSightOptions& options) {
+  section.optional("sensor_x", options.sensor_x);
+  section.optional("sensor_y", options.sensor_y);
+  section.optional("sector_direction", options.sector_direction);
+  section.optional("sector_width", options.sector_width);
+  section.optional("max_distance", options.max_distance);
+  section.optional("max_heading_difference", options.max_heading_difference);
+  section.optional("wrap_heading", options.wrap_heading);
+}
+
+void read_nms_step(Section& section, const Classes& classes, NmsStep& step) {
+  section.required("metric", step.metric, parse_metric);
+  section.required("threshold", step.threshold);
+  section.optional("per_class", step.per_class);
+  section.optional("class_thresholds", step.class_thresholds, classes);
+  section.optional("top_k", step.top_k);
+  section.optional("max_keep", step.max_keep);
+  if (step.metric == Metric::kOnSight) {
+    section.optional("on_sight", step.on_sight, read_on_sight);
+  } else {
+    section.forbid("on_sight", "it only with metric: on_sight");
+  }
+}
+
+void read_runtime(Section& section, RuntimeConfig& runtime) {
+  section.optional("backend", runtime.backend);
+  section.optional("threads", runtime.threads);
+  section.optional("strategy", runtime.strategy, parse_strategy);
+}
+
+void read_capacity(Section& section, CapacityConfig& capacity) {
+  section.optional("points", capacity.points);
+  section.optional("candidates", capacity.candidates);
+  section.optional("growth", capacity.growth, parse_growth);
+}
+
+void read_config(Section& section, PipelineConfig& config) {
+  int format_version = 0;
+  section.required("version", format_version, parse_version);
+  section.optional("classes", config.classes);
+  section.optional("input", config.input, read_input);
+  section.required("head", config.head, with_classes(read_head, config.classes));
+  if (config.head.type == HeadType::kGeometric) {
+    section.optional("bev", config.bev, read_bev);
+  } else {
+    section.forbid("bev", "it only with a head that takes a cloud");
+  }
+  section.required("nms", config.nms, with_classes(read_nms_step, config.classes));
+  section.optional("runtime", config.runtime, read_runtime);
+  section.optional("capacity", config.capacity, read_capacity);
+}
+
+/// Stops one byte past the limit, so that an endless file is refused too.
+Result<std::string> read_text(const std::filesystem::path& path) {
+  std::string text(kMaxConfigBytes + 1, '\0');
+  std::ifstream file(path, std::ios::binary);
+  file.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!file.is_open() || file.bad()) {
+    const std::string cause = std::generic_category().message(errno);
+    return failure(StatusCode::kIoFailure, "{}: cannot read the config: {}", path.string(), cause);
+  }
+  text.resize(file.gcount());
+  return text;
+}
+
+}  // namespace
+
+Result<PipelineConfig> parse_config(std::string_view text,
+                                    const std::vector<std::string>& overrides,
+                                    std::string_view source_name) {
+  return catch_out_of_memory([&]() -> Result<PipelineConfig> {
+    Result<yaml::Node> root = yaml::parse_tree(text, source_name);
+    SIGHTLINE_TRY(root.status());
+    yaml::Reader reader(*root, source_name);
+    if (root->kind != yaml::Node::Kind::kMap) {
+      reader.root().refuse("YAML that starts with 'version: 1'");
+      return reader.status();
+    }
+    for (const std::string& entry : overrides) SIGHTLINE_TRY(yaml::apply_override(entry, *root));
+
+    PipelineConfig config;
+    reader.root().read(config, read_config);
+    SIGHTLINE_TRY(reader.status());
+    SIGHTLINE_TRY(reader.locate(validate(config)));
+    return config;
+  });
+}
+
+Result<PipelineConfig> load_config(const std::filesystem::path& path,
+                                   const std::vector<std::string>& overrides) {
+  return catch_out_of_memory([&]() -> Result<PipelineConfig> {
+    const Result<std::string> text = read_text(path);
+    SIGHTLINE_TRY(text.status());
+    return parse_config(*text, overrides, path.string());
+  });
+}
+
+}  // namespace sightline
