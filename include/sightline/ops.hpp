@@ -69,7 +69,7 @@ class Plan {
  private:
   friend struct PlanAccess;
   Context context_;
-  alignas(8) std::array<std::byte, 1536> state_;  // In place, so that planning does not allocate.
+  alignas(8) std::array<std::byte, 1024> state_;  // In place, so that planning does not allocate.
 };
 
 /// A planned floor, max or upsample_nearest3d.

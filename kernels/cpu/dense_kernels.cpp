@@ -1,0 +1,206 @@
+#include "kernels/cpu/dense_kernels.hpp"
+
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/dense_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace sightline::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class D>
+HWY_INLINE hn::Vec<D> load(D d, const std::byte* elements, std::int64_t index) {
+  return hn::LoadU(d, reinterpret_cast<const hn::TFromD<D>*>(elements) + index);
+}
+
+template <class D>
+HWY_INLINE void store(hn::Vec<D> values, D d, std::byte* elements, std::int64_t index) {
+  hn::StoreU(values, d, reinterpret_cast<hn::TFromD<D>*>(elements) + index);
+}
+
+template <class Lane>
+constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(hn::ScalableTag<Lane>()));
+
+/// Applies Step to whole vectors of Step::Lane, and then to single lanes.
+template <class Step, class... Operands>
+HWY_INLINE void for_each_vector(std::int64_t count, Operands... operands) {
+  using Lane = typename Step::Lane;
+  std::int64_t index = 0;
+  for (; index + kLanes<Lane> <= count; index += kLanes<Lane>) {
+    Step::apply(hn::ScalableTag<Lane>(), index, operands...);
+  }
+  for (; index < count; ++index) Step::apply(hn::CappedTag<Lane, 1>(), index, operands...);
+}
+
+/// Floor, with a NaN's bits left as they are.
+template <class V>
+HWY_INLINE V floor_keeping_nan(V values) {
+  return hn::IfThenElse(hn::Eq(values, values), hn::Floor(values), values);
+}
+
+template <class Float>
+struct FloorStep {
+  using Lane = Float;
+
+  template <class D>
+  static HWY_INLINE void apply(D d, std::int64_t index, const std::byte* input, std::byte* output) {
+    store(floor_keeping_nan(load(d, input, index)), d, output, index);
+  }
+};
+
+/// Floors a 16-bit float as the float32 that has the same sign, fraction and unbiased exponent.
+/// That is not its value if it is a float16 subnormal, infinity or NaN, but it floors alike: the
+/// first stays below 1, and the others become whole numbers that come back unchanged.
+template <int kFractionBits, int kExponentBias>
+struct FloorHalfStep {
+  using Lane = std::int32_t;
+  static constexpr int kShift = 23 - kFractionBits;
+
+  template <class D>
+  static HWY_INLINE void apply(D d, std::int64_t index, const std::byte* input, std::byte* output) {
+    const hn::Rebind<std::uint16_t, D> halves;
+    const hn::Rebind<float, D> floats;
+    const auto zero = hn::Zero(d);
+    const auto rebias = hn::Set(d, (127 - kExponentBias) << kFractionBits);
+
+    const auto bits = hn::PromoteTo(d, load(halves, input, index));
+    const auto sign = hn::And(bits, hn::Set(d, 0x8000));
+    const auto magnitude = hn::Xor(bits, sign);
+    const auto rebiased = hn::IfThenZeroElse(hn::Eq(magnitude, zero), hn::Add(magnitude, rebias));
+    const auto wide = hn::Or(hn::ShiftLeft<16>(sign), hn::ShiftLeft<kShift>(rebiased));
+    const auto whole = hn::BitCast(d, hn::Abs(floor_keeping_nan(hn::BitCast(floats, wide))));
+    const auto narrow = hn::Max(hn::Sub(hn::ShiftRight<kShift>(whole), rebias), zero);
+    store(hn::DemoteTo(halves, hn::Or(sign, narrow)), halves, output, index);
+  }
+};
+
+template <class Step>
+void floor_floats(const std::byte* input, std::byte* output, std::int64_t count) {
+  for_each_vector<Step>(count, input, output);
+}
+
+template <class Bits>
+void floor_integers(const std::byte* input, std::byte* output, std::int64_t count) {
+  if (input != output) std::memcpy(output, input, count * sizeof(Bits));
+}
+
+/// A byte for each lane of `d`, widened.
+template <class D>
+HWY_INLINE hn::Vec<D> load_bytes(D d, const std::byte* bytes, std::int64_t index) {
+  if constexpr (sizeof(hn::TFromD<D>) == 1) {
+    return load(d, bytes, index);
+  } else if constexpr (sizeof(hn::TFromD<D>) == 8) {
+    return hn::PromoteTo(d, load_bytes(hn::Rebind<std::uint32_t, D>(), bytes, index));
+  } else {
+    return hn::PromoteTo(d, load(hn::Rebind<std::uint8_t, D>(), bytes, index));
+  }
+}
+
+template <class Bits>
+struct SelectStep {
+  using Lane = Bits;
+
+  template <class D>
+  static HWY_INLINE void apply(D d, std::int64_t index, const std::byte* condition,
+                               const std::byte* a, const std::byte* b, std::byte* output) {
+    const auto is_false = hn::Eq(load_bytes(d, condition, index), hn::Zero(d));
+    store(hn::IfThenElse(is_false, load(d, b, index), load(d, a, index)), d, output, index);
+  }
+};
+
+template <class Bits>
+void select(const std::byte* condition, const std::byte* a, const std::byte* b, std::byte* output,
+            std::int64_t count) {
+  for_each_vector<SelectStep<Bits>>(count, condition, a, b, output);
+}
+
+/// `count` is at least a vector of `d`. Seeing an element twice does no harm, so the last vector
+/// overlaps the one before it.
+template <class D>
+HWY_INLINE BitExtremes extremes_by_vectors(D d, const std::byte* input, std::int64_t count) {
+  constexpr auto kStep = static_cast<std::int64_t>(hn::MaxLanes(D()));
+  const hn::RebindToSigned<D> signs;
+  auto unsigned_max = load(d, input, count - kStep);
+  auto signed_max = hn::BitCast(signs, unsigned_max);
+  auto signed_min = signed_max;
+  for (std::int64_t index = 0; index + kStep < count; index += 2 * kStep) {
+    const auto first = load(d, input, index);
+    const auto second = load(d, input, std::min(index + kStep, count - kStep));
+    const auto signed_first = hn::BitCast(signs, first);
+    const auto signed_second = hn::BitCast(signs, second);
+    unsigned_max = hn::Max(unsigned_max, hn::Max(first, second));
+    signed_max = hn::Max(signed_max, hn::Max(signed_first, signed_second));
+    signed_min = hn::Min(signed_min, hn::Min(signed_first, signed_second));
+  }
+
+  hn::TFromD<D> unsigned_maxima[kStep];
+  hn::TFromD<decltype(signs)> signed_maxima[kStep];
+  hn::TFromD<decltype(signs)> signed_minima[kStep];
+  hn::StoreU(unsigned_max, d, unsigned_maxima);
+  hn::StoreU(signed_max, signs, signed_maxima);
+  hn::StoreU(signed_min, signs, signed_minima);
+  BitExtremes found;
+  for (std::int64_t lane = 0; lane < kStep; ++lane) {
+    found.merge({signed_maxima[lane], signed_minima[lane], unsigned_maxima[lane]});
+  }
+  return found;
+}
+
+template <class Bits>
+BitExtremes extremes(const std::byte* input, std::int64_t count) {
+  if (count >= kLanes<Bits>) return extremes_by_vectors(hn::ScalableTag<Bits>(), input, count);
+  return extremes_by_vectors(hn::CappedTag<Bits, 1>(), input, count);
+}
+
+HWY_INLINE void pick_entry(const std::byte* input, const BytePicks& entry, std::byte* output) {
+#if HWY_TARGET == HWY_SCALAR
+  for (const std::uint8_t pick : entry.picks) *output++ = input[entry.source + pick];
+#else
+  const hn::FixedTag<std::uint8_t, BytePicks::kBytes> d;
+  store(hn::TableLookupBytes(load(d, input, entry.source), hn::LoadU(d, entry.picks.data())), d,
+        output, 0);
+#endif
+}
+
+void pick_bytes(const std::byte* input, const BytePicks* entries, std::byte* output,
+                std::int64_t bytes) {
+  std::byte* const last = output + bytes - BytePicks::kBytes;
+  for (; output < last; output += BytePicks::kBytes) pick_entry(input, *entries++, output);
+  pick_entry(input, *entries, last);
+}
+
+struct KernelsOfSize {
+  template <class Bits>
+  DenseKernels operator()(Bits /*zero*/) const {
+    return {floor_integers<Bits>, extremes<Bits>, select<Bits>, pick_bytes};
+  }
+};
+
+}  // namespace
+
+DenseKernels find_dense_kernels(DataType type) {
+  DenseKernels kernels = visit_size(static_cast<std::int64_t>(size_of(type)), KernelsOfSize());
+  if (type == DataType::kFloat16) kernels.floor = floor_floats<FloorHalfStep<10, 15>>;
+  if (type == DataType::kBFloat16) kernels.floor = floor_floats<FloorHalfStep<7, 127>>;
+  if (type == DataType::kFloat32) kernels.floor = floor_floats<FloorStep<float>>;
+  if (type == DataType::kFloat64) kernels.floor = floor_floats<FloorStep<double>>;
+  return kernels;
+}
+
+}  // namespace sightline::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sightline::cpu {
+
+HWY_EXPORT(find_dense_kernels);
+
+DenseKernels dense_kernels(DataType type) { return HWY_DYNAMIC_DISPATCH(find_dense_kernels)(type); }
+
+}  // namespace sightline::cpu
+#endif
