@@ -1,0 +1,59 @@
+// Reading and writing tables of boxes. docs/file-formats.md describes the formats.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "sightline/boxes.hpp"
+#include "sightline/detections.hpp"
+#include "sightline/status.hpp"
+
+namespace sightline::io {
+
+/// A larger file is refused before it is read.
+inline constexpr std::int64_t kMaxTableBytes = std::int64_t{256} << 20;
+inline constexpr std::int64_t kMaxTableRows = 2'000'000;
+inline constexpr std::int64_t kMaxTableColumns = 1024;
+
+struct BoxTableOptions {
+  /// If false, a CSV without a score column, such as labelled boxes, gives each box a score of 1.
+  bool require_scores = true;
+};
+
+struct BoxTable {
+  /// In the file's order, invalid boxes too. Its labels are empty if the file has none.
+  Candidates candidates;
+  /// Label i is named class_names[i]. A file's names are numbered by first appearance. Empty if
+  /// the file's labels are numbers, which are then kept as they are.
+  std::vector<std::string> class_names;
+  /// One value for each box. A CSV gives "vx" and "vy" if it has them.
+  std::vector<Extra> extras;
+  /// False if the scores were filled in; see BoxTableOptions::require_scores.
+  bool has_scores = true;
+  /// The file's other columns, which were not read.
+  std::vector<std::string> ignored_columns;
+
+  std::int64_t size() const { return candidates.size(); }
+};
+
+/// Reads a .csv file with named columns, or an .npy array whose rows are x, y, z, dx, dy, dz, yaw,
+/// score and perhaps a label. A failure's message starts with the path, and the line in a CSV.
+Result<BoxTable> read_box_table(const std::filesystem::path& path,
+                                const BoxTableOptions& options = {});
+
+/// The given rows, in the given order: with NmsResult::kept, the boxes that NMS keeps.
+Result<BoxTable> select_rows(const BoxTable& table, const std::vector<std::int64_t>& rows);
+
+/// The columns x,y,z,dx,dy,dz,yaw,score,label and then the extras; no label column if the boxes
+/// have no labels. Numbers are the shortest text that reads back as the same float32, under any
+/// locale. A label without a name is written as its number.
+Result<std::string> format_csv(const BoxTable& table);
+
+/// Replaces the file with format_csv's text, whole or not at all. Its folder must exist.
+Status write_csv(const std::filesystem::path& path, const BoxTable& table);
+Status write_csv(const std::filesystem::path& path, const Detections& detections,
+                 const std::vector<std::string>& class_names);
+
+}  // namespace sightline::io

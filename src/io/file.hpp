@@ -1,0 +1,40 @@
+// Whole files in and out. Messages give the cause; the caller puts the path before it.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "core/errors.hpp"
+#include "sightline/status.hpp"
+
+namespace sightline::io {
+
+/// The end of a name that tells its format, in lower case: ".csv", ".pcd.bin", or empty.
+std::string format_suffix(const std::filesystem::path& path);
+
+/// Fails unless the path is a regular file, or a link to one.
+Result<std::int64_t> file_bytes(const std::filesystem::path& path);
+/// Reads the file's first `bytes` bytes.
+Status read_bytes(const std::filesystem::path& path, void* destination, std::int64_t bytes);
+Result<std::string> read_file(const std::filesystem::path& path, std::int64_t most_bytes);
+
+/// Writes a hidden file beside `path` and renames it, so that `path` is never seen half written.
+Status write_file(const std::filesystem::path& path, std::string_view content);
+/// Makes the folder if need be, and fails unless a file can be made in it.
+Status make_writable_folder(const std::filesystem::path& folder);
+
+/// Runs `body`, which returns a Status or Result, and starts any failure's message with the path.
+template <class Body>
+auto on_file(const std::filesystem::path& path, Body&& body) -> decltype(body()) {
+  auto outcome = catch_out_of_memory(body);
+  if (outcome.ok()) return outcome;
+  if constexpr (std::is_same_v<decltype(outcome), Status>) {
+    return prefixed(path.native(), outcome);
+  } else {
+    return prefixed(path.native(), outcome.status());
+  }
+}
+
+}  // namespace sightline::io

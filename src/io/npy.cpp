@@ -1,0 +1,133 @@
+#include "io/npy.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "core/bits.hpp"
+#include "core/data_types.hpp"
+#include "core/errors.hpp"
+#include "io/text.hpp"
+
+namespace sightline::io {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+
+constexpr std::array<std::pair<std::string_view, DataType>, 11> kTypeCodes{{
+    {"<f2", DataType::kFloat16},
+    {"<f4", DataType::kFloat32},
+    {"<f8", DataType::kFloat64},
+    {"|i1", DataType::kInt8},
+    {"<i2", DataType::kInt16},
+    {"<i4", DataType::kInt32},
+    {"<i8", DataType::kInt64},
+    {"|u1", DataType::kUint8},
+    {"<u2", DataType::kUint16},
+    {"<u4", DataType::kUint32},
+    {"<u8", DataType::kUint64},
+}};
+
+/// Takes the header, a Python dict, and all before it off the front of `bytes`.
+Result<std::string_view> take_header(std::string_view& bytes) {
+  constexpr std::size_t kLengthAt = 8;
+  if (bytes.size() < kLengthAt + sizeof(std::uint32_t) || !starts_with(bytes, kMagic)) {
+    return invalid_argument("it does not start as an .npy file does; write it with numpy.save");
+  }
+  const bool first_version = bytes[kMagic.size()] == 1;
+  const std::size_t start = kLengthAt + (first_version ? 2 : 4);
+  const std::size_t length = first_version ? load_unaligned<std::uint16_t>(&bytes[kLengthAt])
+                                           : load_unaligned<std::uint32_t>(&bytes[kLengthAt]);
+  if (length > bytes.size() - start) {
+    return invalid_argument("size is {} bytes, expected {} for its header alone: it is truncated",
+                            bytes.size(), start + length);
+  }
+  const std::string_view header = bytes.substr(start, length);
+  bytes.remove_prefix(start + length);
+  return header;
+}
+
+/// The header's text from a key's value on; empty if the key is missing.
+std::string_view value_of(std::string_view header, std::string_view key) {
+  const std::size_t colon = header.find(':', header.find(key));
+  return colon == std::string_view::npos ? "" : trimmed(header.substr(colon + 1));
+}
+
+Result<DataType> parse_type(std::string_view text) {
+  for (const auto& [code, type] : kTypeCodes) {
+    if (starts_with(text, fmt::format("'{}'", code))) return type;
+  }
+  return failure(StatusCode::kUnsupported,
+                 "the dtype is {}, expected plain little-endian numbers; convert the array with "
+                 "astype(numpy.float32)",
+                 excerpt(text.substr(0, text.find(", 'fortran_order'"))));
+}
+
+std::optional<Dims> parse_shape(std::string_view text) {
+  if (!starts_with(text, "(")) return std::nullopt;
+  Dims shape;
+  while (!starts_with(text, ")")) {
+    text = trimmed(text.substr(1));
+    if (starts_with(text, ")")) break;
+    std::int64_t size = -1;
+    const char* end = std::from_chars(text.data(), text.data() + text.size(), size).ptr;
+    text = trimmed(text.substr(end - text.data()));
+    shape.push_back(size);
+    if (size < 0 || text.find_first_of(",)") != 0 || shape.too_long()) return std::nullopt;
+  }
+  return shape;
+}
+
+Dims reversed(const Dims& dims) {
+  Dims result;
+  for (int axis = dims.rank() - 1; axis >= 0; --axis) result.push_back(dims[axis]);
+  return result;
+}
+
+/// Sizes are multiplied as doubles, since a damaged header's may overflow an integer.
+Status check_size(const Dims& shape, DataType type, std::size_t bytes) {
+  auto expected = static_cast<double>(size_of(type));
+  for (const std::int64_t size : shape) expected *= static_cast<double>(size);
+  if (expected == static_cast<double>(bytes)) return {};
+  return invalid_argument("it has {} bytes of data, expected {:.0f} for {} of shape {}{}", bytes,
+                          expected, to_string(type), to_string(shape),
+                          expected > static_cast<double>(bytes) ? ": it is truncated" : "");
+}
+
+}  // namespace
+
+double NpyArray::at(std::int64_t row, std::int64_t column) const {
+  return visit_type(type, [&](auto zero) -> double {
+    using T = decltype(zero);
+    const T value = load_unaligned<T>(data + (row * strides[0] + column * strides[1]) * sizeof(T));
+    if constexpr (std::is_arithmetic_v<T>) {
+      return static_cast<double>(value);
+    } else {
+      return widen(value);
+    }
+  });
+}
+
+Result<NpyArray> parse_npy(std::string_view bytes) {
+  const Result<std::string_view> header = take_header(bytes);
+  if (!header.ok()) return header.status();
+  const std::optional<Dims> shape = parse_shape(value_of(*header, "'shape'"));
+  const std::string_view order = value_of(*header, "'fortran_order'");
+  const bool column_major = starts_with(order, "True");
+  if (!shape || !(column_major || starts_with(order, "False"))) {
+    return invalid_argument("the header is {}, expected a memory order and a shape of up to {} axes",
+                            excerpt(*header), kMaxRank);
+  }
+  const Result<DataType> type = parse_type(value_of(*header, "'descr'"));
+  if (!type.ok()) return type.status();
+  SIGHTLINE_TRY(check_size(*shape, *type, bytes.size()));
+  if (bytes.empty()) return NpyArray{*type, *shape, *shape, bytes.data()};  // Strides go unused.
+  const Dims strides =
+      column_major ? reversed(contiguous_strides(reversed(*shape))) : contiguous_strides(*shape);
+  return NpyArray{*type, *shape, strides, bytes.data()};
+}
+
+}  // namespace sightline::io

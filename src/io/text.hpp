@@ -1,0 +1,47 @@
+// Small text helpers that no locale affects.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+namespace sightline::io {
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::transform(lower.begin(), lower.end(), lower.begin(), [](char c) {
+    return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  });
+  return lower;
+}
+
+inline bool starts_with(std::string_view text, std::string_view start) {
+  return text.substr(0, start.size()) == start;
+}
+
+inline bool ends_with(std::string_view text, std::string_view end) {
+  return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
+}
+
+/// Without spaces, tabs and no-break spaces at either end.
+inline std::string_view trimmed(std::string_view text) {
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    for (const std::string_view space : {" ", "\t", "\u00A0"}) {
+      while (starts_with(text, space)) text.remove_prefix(space.size());
+      while (ends_with(text, space)) text.remove_suffix(space.size());
+    }
+  }
+  return text;
+}
+
+/// A file's text for use in a message: in quotes, on one line, and cut short if it is long.
+inline std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLongest = 60;
+  std::string shown(text.substr(0, kLongest));
+  std::replace_if(
+      shown.begin(), shown.end(), [](unsigned char c) { return c < ' '; }, '?');
+  return '"' + shown + (text.size() > kLongest ? "...\"" : "\"");
+}
+
+}  // namespace sightline::io
