@@ -175,9 +175,29 @@ Node build_tree(std::string_view text) {
   return builder.take_root();
 }
 
-bool is_indented_with_tab(std::string_view text, int line) {
+std::string_view line_of(std::string_view text, int line) {
   for (; line > 1; --line) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
-  return text.substr(0, text.find_first_not_of(" \t")).find('\t') != std::string_view::npos;
+  return text.substr(0, text.find_first_of("\r\n"));
+}
+
+/// The parser's own words do not help with a cause that an editor does not show.
+std::string explain(const YAML::Exception& error, std::string_view text, int line) {
+  constexpr std::size_t kAbsent = std::string_view::npos;
+  const std::string_view shown = line_of(text, line);
+  if (shown.substr(0, shown.find_first_not_of(" \t")).find('\t') != kAbsent) {
+    return "the line is indented with a tab, expected spaces";
+  }
+  if (text.find('\r') != kAbsent && text.find('\n') == kAbsent) {
+    return "lines end in CR alone, expected LF or CRLF";
+  }
+  std::string message = dynamic_cast<const YAML::RepresentationException*>(&error) != nullptr
+                            ? error.msg
+                            : fmt::format("not valid YAML: {} at {}", error.msg, quote(shown));
+  if (const std::size_t space = text.find("\xC2\xA0"); space != kAbsent) {
+    message += fmt::format(" (line {} has a no-break space, which YAML does not take for a space)",
+                           std::count(text.begin(), text.begin() + space, '\n') + 1);
+  }
+  return message;
 }
 
 Status check_size(std::string_view text) {
@@ -249,15 +269,9 @@ Result<Node> parse_tree(std::string_view text, std::string_view source_name) {
   SIGHTLINE_TRY(prefixed(source_name, check_size(text)));
   try {
     return build_tree(text);
-  } catch (const YAML::RepresentationException& error) {
-    return invalid_argument("{}:{}: {}", source_name, error.mark.line + 1, error.msg);
   } catch (const YAML::Exception& error) {
     const int line = std::max(error.mark.line + 1, 1);
-    if (is_indented_with_tab(text, line)) {
-      return invalid_argument("{}:{}: the line is indented with a tab, expected spaces",
-                              source_name, line);
-    }
-    return invalid_argument("{}:{}: not valid YAML: {}", source_name, line, error.msg);
+    return invalid_argument("{}:{}: {}", source_name, line, explain(error, text, line));
   }
 }
 
