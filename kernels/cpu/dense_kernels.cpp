@@ -37,10 +37,11 @@ HWY_INLINE void for_each_vector(std::int64_t count, Operands... operands) {
   for (; index < count; ++index) Step::apply(hn::CappedTag<Lane, 1>(), index, operands...);
 }
 
-/// Floor, with a NaN's bits left as they are.
+/// Leaves NaN and zero alone: x86 would change a signalling NaN, and Highway's scalar target -0.
 template <class V>
-HWY_INLINE V floor_keeping_nan(V values) {
-  return hn::IfThenElse(hn::Eq(values, values), hn::Floor(values), values);
+HWY_INLINE V floor_lanes(V values) {
+  return hn::IfThenElse(hn::Gt(hn::Abs(values), hn::Zero(hn::DFromV<V>())), hn::Floor(values),
+                        values);
 }
 
 template <class Float>
@@ -49,7 +50,7 @@ struct FloorStep {
 
   template <class D>
   static HWY_INLINE void apply(D d, std::int64_t index, const std::byte* input, std::byte* output) {
-    store(floor_keeping_nan(load(d, input, index)), d, output, index);
+    store(floor_lanes(load(d, input, index)), d, output, index);
   }
 };
 
@@ -73,7 +74,7 @@ struct FloorHalfStep {
     const auto magnitude = hn::Xor(bits, sign);
     const auto rebiased = hn::IfThenZeroElse(hn::Eq(magnitude, zero), hn::Add(magnitude, rebias));
     const auto wide = hn::Or(hn::ShiftLeft<16>(sign), hn::ShiftLeft<kShift>(rebiased));
-    const auto whole = hn::BitCast(d, hn::Abs(floor_keeping_nan(hn::BitCast(floats, wide))));
+    const auto whole = hn::BitCast(d, hn::Abs(floor_lanes(hn::BitCast(floats, wide))));
     const auto narrow = hn::Max(hn::Sub(hn::ShiftRight<kShift>(whole), rebias), zero);
     store(hn::DemoteTo(halves, hn::Or(sign, narrow)), halves, output, index);
   }
