@@ -14,11 +14,12 @@
 
 namespace sightline {
 
-/// The most cells that a map may have: 4,096 by 4,096, say.
-inline constexpr std::int64_t kMaxBevCells = std::int64_t{1} << 24;
+/// The most rows, and the most columns, that a map may have.
+inline constexpr int kMaxBevSide = 4096;
 
 struct BevOptions {
   /// Least x, y and z, then greatest x, y and z. The x and y spans are whole numbers of cells.
+  /// Points are kept from the least z up to, but not including, the greatest.
   std::array<float, 6> range{-64, -64, -5, 64, 64, 5};
   /// The side of a cell. A point's column is floor((x - least x) / cell_size) in float32, and its
   /// row follows from y in the same way.
@@ -48,7 +49,10 @@ struct BevMaps {
   /// float32 [rows, columns]: a cell's points over those of the fullest cell, so 0 to 1. It is 0
   /// wherever the height is, and those cells do not count as the fullest.
   ConstTensorView density;
-  /// int32 [points]: each point's cell as row * columns + column, or -1 if it was dropped.
+
+  /// int32 [cells]: each cell that holds a point, as row * columns + column, by first appearance.
+  ConstTensorView occupied_cells;
+  /// int32 [points]: each point's index into `occupied_cells`, or -1 if it was dropped.
   ConstTensorView point_cells;
 
   /// Points dropped for a NaN or infinite coordinate.

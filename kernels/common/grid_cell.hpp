@@ -1,0 +1,24 @@
+// Which cell of a grid a coordinate lies in: floor(cell_position(...)), if is_cell() accepts it.
+#pragma once
+
+namespace sightline {
+
+/// One axis of a grid.
+struct GridAxis {
+  float min = 0;
+  float cell_size = 1;
+  int cells = 0;
+};
+
+/// The coordinate in units of cells. It is a float32 division, as in the training of networks: a
+/// product with the reciprocal would put some points in the next cell.
+constexpr float cell_position(float coordinate, GridAxis axis) {
+  return (coordinate - axis.min) / axis.cell_size;
+}
+
+/// Whether a floored position is on the grid, and so safe to convert to an integer. NaN is not.
+constexpr bool is_cell(float index, GridAxis axis) {
+  return index >= 0 && index < static_cast<float>(axis.cells);
+}
+
+}  // namespace sightline
