@@ -16,26 +16,26 @@
 
 namespace sightline {
 
+inline constexpr float kMaxClusterGap = 5;
+
 /// The usual size of one kind of object. Several priors may share a label, as cars and vans might.
 struct ClassPrior {
   /// The label of its boxes: an index into the config's classes.
   std::int32_t label = 0;
-  /// Length, width and height; each positive.
+  /// Length, width and height; each from 0.01 to 100.
   std::array<float, 3> size{0, 0, 0};
-  /// The standard deviation of real sizes, as a fraction of `size`: above 0, at most 1.
+  /// The standard deviation of real sizes, as a fraction of `size`: 0.01 to 1.
   float spread = 0.12F;
 };
 
 struct GeometricHeadOptions {
-  /// At least one.
+  /// One to 256.
   std::vector<ClassPrior> priors;
   /// The cloud is clustered once for each value: occupied cells with at most this much empty space
-  /// between them join. One to eight rising values, each from 0 to 16 cells.
+  /// between them join. One to eight rising values, each from 0 to kMaxClusterGap.
   std::vector<float> cluster_gaps{0.0F, 0.4F, 1.0F};
   /// A cluster with fewer points above the ground is ignored. At least 3.
   int min_points = 10;
-  /// A proposal with a lower score is left out: 0 to 1.
-  float min_score = 0.2F;
 };
 
 /// Names the first option that breaks a rule.
@@ -56,12 +56,12 @@ class GeometricHead {
   Status reserve(std::int64_t points, Growth growth = Growth::kGrow);
 
   /// The most proposals that a cloud of `points` points can give: the room to reserve in the
-  /// Candidates.
+  /// Candidates. A frame with more than 4,096 keeps its best.
   std::int64_t max_candidates(std::int64_t points) const;
 
-  /// Replaces `candidates` with the proposals for `points`, whose maps are `maps`. Proposals
-  /// overlap, so NMS should follow. Scores lie in 0 to 1; they rank boxes and are no probabilities.
-  /// Front and back are not told apart: yaw lies within ±π/2.
+  /// Replaces `candidates` with the proposals for `points`, whose maps are `maps`. They come
+  /// best first and overlap, so NMS should follow. Scores lie in 0 to 1; they rank boxes and are no
+  /// probabilities. Front and back are not told apart: yaw lies within ±π/2.
   Status run(const PointsView& points, const BevMaps& maps, Candidates& candidates);
 
   const GeometricHeadOptions& options() const;

@@ -1,0 +1,39 @@
+# Boxes from a lidar scan with no weights: ground removal, clustering and box fitting. It is a
+# baseline and a fallback, not a learned detector. docs/geometric-head.md describes each key.
+#
+# Lengths are metres, in a right-handed frame with z up and the sensor at the origin.
+version: 1
+
+classes: [car, truck, pedestrian, cyclist]
+
+input:
+  values_per_point: 4  # x, y, z and intensity, as in KITTI's .bin files; nuScenes has 5.
+
+bev:
+  range: [-64, -64, -5, 64, 64, 5]  # Least x, y, z, then greatest: all round the sensor.
+  cell_size: 0.2
+  ground_cell_size: 1.0   # The ground has one height in each square of this side.
+  max_ground_slope: 0.15  # Rise over run. What is steeper is an object.
+  ground_clearance: 0.25  # Points up to this far above the ground belong to it.
+
+head:
+  type: geometric
+  # Scores rank boxes and are no probabilities. Lower this to miss less, and see more bushes.
+  score_threshold: 0.25
+  # One clustering for each gap. The narrow ones part neighbours; the wide ones join the pieces of
+  # a far or partly hidden object.
+  cluster_gaps: [0.0, 0.4, 1.0]
+  min_points: 10
+  # The usual length, width and height of each class, and their standard deviation as a fraction.
+  # A partly seen object grows to this size. A class may have several priors.
+  priors:
+    - {class: car, size: [4.1, 1.7, 1.55], spread: 0.12}
+    - {class: truck, size: [8.0, 2.5, 3.1], spread: 0.15}
+    - {class: pedestrian, size: [0.7, 0.6, 1.72], spread: 0.1}
+    - {class: cyclist, size: [1.75, 0.6, 1.72], spread: 0.1}
+
+# Each object is proposed at several scales and as several classes. Real objects do not overlap, so
+# the threshold is low and holds across classes.
+nms:
+  - metric: iou_bev
+    threshold: 0.02

@@ -1,0 +1,71 @@
+// Connected groups of standing cells, at one scale after another.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/scratch.hpp"
+#include "heads/standing_cells.hpp"
+
+namespace sightline::geometric {
+
+/// Union-find over runs of adjacent cells in a row. Scales nest, so each starts from the last.
+class Clustering {
+ public:
+  /// May throw std::bad_alloc.
+  Clustering();
+  /// May throw std::bad_alloc.
+  void reserve(std::int64_t points);
+
+  /// Starts again, with the cells that are no taller than `ceiling`.
+  void begin(const StandingCells& cells, float ceiling);
+
+  /// Joins cells with at most `gap` cells of space between them. Gaps rise from call to call.
+  void join(float gap);
+
+  /// Calls `visit(members, count)` for each cluster that the last join() made or changed, if it has
+  /// at least `min_points` points and spans at most `max_span` rows and columns.
+  template <class Visit>
+  void for_each_new_cluster(int min_points, float max_span, const Visit& visit) {
+    for (int run = 0; run < run_count_; ++run) {
+      Group& group = groups_[run];
+      if (parents_[run] != run || !group.is_new) continue;
+      group.is_new = false;
+      const int span = std::max(group.last_row - runs_[run].row, group.right - group.left);
+      if (group.points < min_points || static_cast<float>(span) > max_span) continue;
+      visit(members_.data(), gather_members(run));
+    }
+  }
+
+ private:
+  struct Run {
+    int first_cell;
+    std::int16_t row, left, right;
+    /// The runs of a cluster form a ring.
+    int next;
+  };
+  /// Kept for the root of each cluster, which is its first run.
+  struct Group {
+    std::int32_t points;
+    std::int16_t last_row, left, right;
+    bool is_new;
+  };
+
+  int find(int run);
+  void unite(int a, int b);
+  void join_rows(int upper, int lower, int reach);
+  int gather_members(int root);
+
+  const StandingCell* cells_ = nullptr;
+  int run_count_ = 0;
+  Scratch<Run> runs_;
+  Scratch<int> parents_;
+  Scratch<Group> groups_;
+  Scratch<StandingCell> members_;
+  /// The first run of each row that has any, then run_count_.
+  std::vector<int> row_starts_;
+  /// How many columns apart two cells may be, for each number of rows that they are apart.
+  std::vector<int> reach_;
+};
+
+}  // namespace sightline::geometric

@@ -1,0 +1,53 @@
+// Rectangles on the ground plane.
+#pragma once
+
+#include <array>
+#include <cmath>
+
+namespace sightline::geometric {
+
+using Vec2 = std::array<float, 2>;
+
+inline float length_of(Vec2 v) { return std::sqrt(v[0] * v[0] + v[1] * v[1]); }
+
+/// Two axes through the sensor: the first points along `yaw`, and the second to its left.
+struct Axes {
+  float yaw = 0;
+  float cos = 1;
+  float sin = 0;
+
+  Vec2 to_local(Vec2 p) const { return {p[0] * cos + p[1] * sin, p[1] * cos - p[0] * sin}; }
+  Vec2 to_world(Vec2 p) const { return {p[0] * cos - p[1] * sin, p[1] * cos + p[0] * sin}; }
+};
+
+/// A stretch of one axis, on which the sensor is at 0.
+struct Interval {
+  float min = 0;
+  float max = 0;
+
+  float length() const { return max - min; }
+  float centre() const { return (min + max) / 2; }
+  bool contains(float value) const { return value >= min && value <= max; }
+  Interval widened(float margin) const { return {min - margin, max + margin}; }
+};
+
+struct Footprint {
+  Axes axes;
+  std::array<Interval, 2> along;
+
+  Vec2 centre() const { return axes.to_world({along[0].centre(), along[1].centre()}); }
+  std::array<Vec2, 4> corners() const {
+    return {
+        axes.to_world({along[0].min, along[1].min}), axes.to_world({along[0].max, along[1].min}),
+        axes.to_world({along[0].max, along[1].max}), axes.to_world({along[0].min, along[1].max})};
+  }
+  bool contains(Vec2 point) const {
+    const Vec2 local = axes.to_local(point);
+    return along[0].contains(local[0]) && along[1].contains(local[1]);
+  }
+  Footprint widened(float margin) const {
+    return {axes, {along[0].widened(margin), along[1].widened(margin)}};
+  }
+};
+
+}  // namespace sightline::geometric

@@ -1,0 +1,197 @@
+#include "sightline/geometric_head.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "core/capacity.hpp"
+#include "core/point_access.hpp"
+#include "heads/box_proposer.hpp"
+#include "heads/clustering.hpp"
+#include "heads/scoring.hpp"
+
+namespace sightline {
+namespace {
+
+using geometric::greatest_extent;
+using geometric::Proposal;
+
+constexpr std::int64_t kMaxProposals = 4096;
+
+// Classes of about one height. Each tier is clustered without the cells that are too tall for it,
+// which frees a car from the wall or tree that it stands against.
+struct Tier {
+  std::vector<ClassPrior> priors;
+  float ceiling = 0;
+  float longest_diagonal = 0;
+};
+
+std::vector<Tier> make_tiers(std::vector<ClassPrior> priors) {
+  std::stable_sort(priors.begin(), priors.end(), [](const ClassPrior& a, const ClassPrior& b) {
+    return greatest_extent(a, 2) < greatest_extent(b, 2);
+  });
+  std::vector<Tier> tiers;
+  for (const ClassPrior& prior : priors) {
+    const float ceiling = greatest_extent(prior, 2);
+    if (tiers.empty() || ceiling > 1.25F * greatest_extent(tiers.back().priors[0], 2)) {
+      tiers.emplace_back();
+    }
+    Tier& tier = tiers.back();
+    tier.priors.push_back(prior);
+    tier.ceiling = ceiling;
+    tier.longest_diagonal =
+        std::max(tier.longest_diagonal,
+                 geometric::length_of({greatest_extent(prior, 0), greatest_extent(prior, 1)}));
+  }
+  return tiers;
+}
+
+// Lower things, such as kerbs and grass, would only tie objects together.
+float least_top(const std::vector<ClassPrior>& priors) {
+  const auto is_lower = [](const ClassPrior& a, const ClassPrior& b) {
+    return a.size[2] < b.size[2];
+  };
+  return 0.3F * std::min_element(priors.begin(), priors.end(), is_lower)->size[2];
+}
+
+// A total order, so that the result does not depend on the standard library's heap.
+bool is_better(const Proposal& a, const Proposal& b) {
+  const auto key = [](const Proposal& p) {
+    return std::tuple(-p.score, p.label, p.box.x, p.box.y, p.box.z, p.box.dx, p.box.dy, p.box.yaw);
+  };
+  return key(a) < key(b);
+}
+
+Status check_maps(const PointsView& points, const BevMaps& maps) {
+  if (maps.ground.data == nullptr || maps.point_cells.shape.rank() != 1) {
+    return failure(StatusCode::kNullPointer, "head: the maps are unset, expected a BevStage's");
+  }
+  if (maps.point_cells.shape[0] != points.count) {
+    return invalid_argument("head: there are {} points, expected the {} that the maps were made of",
+                            points.count, maps.point_cells.shape[0]);
+  }
+  return {};
+}
+
+}  // namespace
+
+class GeometricHead::Impl {
+ public:
+  explicit Impl(const GeometricHeadOptions& options)
+      : options_(options),
+        tiers_(make_tiers(options.priors)),
+        cells_(least_top(options.priors), tiers_.back().ceiling) {
+    best_.reserve(kMaxProposals + 1);
+  }
+
+  const GeometricHeadOptions& options() const { return options_; }
+
+  Status reserve(std::int64_t points, Growth growth) {
+    return capacity_.reserve(points, growth, [&](std::int64_t room) { return allocate(room); });
+  }
+
+  Status run(const PointsView& points, const BevMaps& maps, Candidates& candidates) {
+    candidates.clear();
+    SIGHTLINE_TRY(check_host_points("head", points));
+    SIGHTLINE_TRY(check_maps(points, maps));
+    const Result<BevGrid> grid = make_bev_grid(maps.options);
+    SIGHTLINE_TRY(grid.status());
+    SIGHTLINE_TRY(capacity_.admit(points.count, [&](std::int64_t room) { return allocate(room); }));
+
+    read_points(points, maps, *grid);
+    best_.clear();
+    for (const Tier& tier : tiers_) propose(tier, grid->x.cell_size);
+    std::sort_heap(best_.begin(), best_.end(), is_better);
+    candidates.reserve(static_cast<std::int64_t>(best_.size()));
+    for (const Proposal& proposal : best_) {
+      candidates.push_back(proposal.box, proposal.score, proposal.label);
+    }
+    return {};
+  }
+
+ private:
+  Status allocate(std::int64_t points) {
+    cells_.reserve(points);
+    clustering_.reserve(points);
+    return {};
+  }
+
+  void read_points(const PointsView& points, const BevMaps& maps, const BevGrid& grid) {
+    constexpr int kBlock = geometric::RangeImage::kBlock;
+    const auto* const point_cells = static_cast<const std::int32_t*>(maps.point_cells.data);
+    image_.clear();
+    cells_.begin(maps, grid);
+    for (std::int64_t first = 0; first < points.count; first += kBlock) {
+      const auto count = static_cast<int>(std::min<std::int64_t>(kBlock, points.count - first));
+      float xyz[3][kBlock];
+      for (int axis = 0; axis < 3; ++axis) read_point_field(points, axis, first, count, xyz[axis]);
+      image_.add(xyz[0], xyz[1], xyz[2], count);
+      cells_.add(xyz[0], xyz[1], xyz[2], point_cells + first, count);
+    }
+    cells_.finish(maps);
+  }
+
+  void propose(const Tier& tier, float cell_size) {
+    const auto fit_boxes = [&](const geometric::StandingCell* members, int count) {
+      geometric::BoxProposer proposer(members, count, cells_, image_);
+      for (const ClassPrior& prior : tier.priors) {
+        if (const std::optional<Proposal> proposal = proposer.propose(prior)) keep(*proposal);
+      }
+    };
+    clustering_.begin(cells_, tier.ceiling);
+    for (const float gap : options_.cluster_gaps) {
+      clustering_.join(gap / cell_size);
+      clustering_.for_each_new_cluster(options_.min_points, tier.longest_diagonal / cell_size,
+                                       fit_boxes);
+    }
+  }
+
+  void keep(const Proposal& proposal) {
+    best_.push_back(proposal);
+    std::push_heap(best_.begin(), best_.end(), is_better);
+    if (static_cast<std::int64_t>(best_.size()) <= kMaxProposals) return;
+    std::pop_heap(best_.begin(), best_.end(), is_better);
+    best_.pop_back();
+  }
+
+  GeometricHeadOptions options_;
+  std::vector<Tier> tiers_;
+  Capacity capacity_{"head", "points", kMaxPoints};
+  geometric::RangeImage image_;
+  geometric::StandingCells cells_;
+  geometric::Clustering clustering_;
+  /// A heap with the worst on top.
+  std::vector<Proposal> best_;
+};
+
+Result<GeometricHead> GeometricHead::create(const GeometricHeadOptions& options,
+                                            const Context& /*context*/) {
+  return catch_out_of_memory([&]() -> Result<GeometricHead> {
+    SIGHTLINE_TRY(validate(options));
+    return GeometricHead(std::make_unique<Impl>(options));
+  });
+}
+
+GeometricHead::GeometricHead(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+GeometricHead::GeometricHead(GeometricHead&& other) noexcept = default;
+GeometricHead& GeometricHead::operator=(GeometricHead&& other) noexcept = default;
+GeometricHead::~GeometricHead() = default;
+
+Status GeometricHead::reserve(std::int64_t points, Growth growth) {
+  return impl_->reserve(points, growth);
+}
+
+std::int64_t GeometricHead::max_candidates(std::int64_t points) const {
+  const std::int64_t clusters =
+      std::clamp<std::int64_t>(points / options().min_points, 0, kMaxProposals);
+  const std::size_t per_cluster = options().cluster_gaps.size() * options().priors.size();
+  return std::min(clusters * static_cast<std::int64_t>(per_cluster), kMaxProposals);
+}
+
+Status GeometricHead::run(const PointsView& points, const BevMaps& maps, Candidates& candidates) {
+  return catch_out_of_memory([&] { return impl_->run(points, maps, candidates); });
+}
+
+const GeometricHeadOptions& GeometricHead::options() const { return impl_->options(); }
+
+}  // namespace sightline

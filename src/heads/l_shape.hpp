@@ -1,0 +1,14 @@
+// The rectangle whose sides a cluster lies along.
+#pragma once
+
+#include "heads/footprint.hpp"
+#include "heads/standing_cells.hpp"
+
+namespace sightline::geometric {
+
+/// A lidar sees at most two sides of a box, which form an L. This searches the headings for the
+/// bounding rectangle whose sides facing the sensor have the most points close to them. Its yaw is
+/// from 0 to π/2. There is at least one cell.
+Footprint fit_l_shape(const StandingCell* cells, int count);
+
+}  // namespace sightline::geometric

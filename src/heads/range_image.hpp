@@ -1,0 +1,51 @@
+// The cloud as the sensor saw it: how far each ray went.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "heads/footprint.hpp"
+
+namespace sightline::geometric {
+
+/// What became of the rays that were aimed at a solid. Rays with no return are not counted.
+struct RayCounts {
+  /// Ended before it.
+  int hidden = 0;
+  /// Ended in it.
+  int hits = 0;
+  /// Went through it, so it is not there.
+  int passed = 0;
+  /// How far behind the side that they entered by the hits lie, summed.
+  float depth = 0;
+};
+
+class RangeImage {
+ public:
+  /// The most points that add() takes at once.
+  static constexpr int kBlock = 512;
+
+  /// May throw std::bad_alloc.
+  RangeImage();
+
+  void clear();
+  /// Points that are not finite are ignored.
+  void add(const float* x, const float* y, const float* z, int count);
+
+  /// Looks at the solid over `footprint`, which does not hold the sensor, between two heights.
+  RayCounts probe(const Footprint& footprint, Interval z) const;
+
+  /// Whether a return was seen clearly above this point's elevation, in any direction. If not, the
+  /// point is on the top beam, and the object may go on above it.
+  bool sees_above(float distance, float z) const;
+
+ private:
+  void probe_column(int column, const Footprint& footprint, Interval z, RayCounts& counts) const;
+
+  /// The ground distance of the nearest return, column by column.
+  std::vector<std::uint16_t> distances_;
+  std::vector<Vec2> directions_;
+  int top_row_ = 0;
+};
+
+}  // namespace sightline::geometric
