@@ -21,26 +21,61 @@ bool dense_from(const Loop& loop, int outermost, int operand, std::int64_t eleme
   return true;
 }
 
-template <class Bits>
-void gather(const std::byte* source, std::int64_t stride, std::byte* dense, std::int64_t count) {
-  constexpr std::int64_t kBytes = sizeof(Bits);
-  if (stride == 0) {
-    const auto value = load_unaligned<Bits>(source);
-    for (std::int64_t i = 0; i < count; ++i) std::memcpy(dense + i * kBytes, &value, kBytes);
-    return;
+/// Elements at even steps along two axes.
+struct Patch {
+  std::byte* first;
+  std::int64_t columns;
+  std::int64_t column_stride;
+  std::int64_t rows = 1;
+  std::int64_t row_stride = 0;
+};
+
+/// The largest patch of at most `most` elements at the cursor, which moves past it.
+Patch take_patch(const Loop& loop, LoopCursor& cursor, std::byte* data, int operand,
+                 std::int64_t most) {
+  Patch patch{data + cursor.offset(operand), std::min(most, cursor.left_in_row()),
+              loop.inner().strides[operand]};
+  if (const int axis = loop.rank - 2; axis >= 0 && patch.columns == loop.inner().size) {
+    patch.rows = std::min(most / patch.columns, loop.axes[axis].size - cursor.index(axis));
+    patch.row_stride = loop.axes[axis].strides[operand];
+    cursor.move(axis, patch.rows - 1);
   }
+  cursor.advance(patch.columns);
+  return patch;
+}
+
+template <bool kStore, class Bits>
+void copy_line(std::byte* strided, std::int64_t stride, std::byte* dense, std::int64_t dense_stride,
+               std::int64_t count) {
 #pragma GCC unroll 4
   for (std::int64_t i = 0; i < count; ++i) {
-    std::memcpy(dense + i * kBytes, source + i * stride, kBytes);
+    std::byte* const own = strided + i * stride;
+    std::byte* const copy = dense + i * dense_stride;
+    std::memcpy(kStore ? own : copy, kStore ? copy : own, sizeof(Bits));
   }
 }
 
-template <class Bits>
-void scatter(const std::byte* dense, std::byte* target, std::int64_t stride, std::int64_t count) {
+/// Between a patch and its elements side by side. The longer axis makes the inner loop.
+template <bool kStore, class Bits>
+void copy_patch(const Patch patch, std::byte* dense) {
   constexpr std::int64_t kBytes = sizeof(Bits);
-#pragma GCC unroll 4
-  for (std::int64_t i = 0; i < count; ++i) {
-    std::memcpy(target + i * stride, dense + i * kBytes, kBytes);
+  const std::int64_t row_bytes = patch.columns * kBytes;
+  if (patch.rows > patch.columns) {
+    for (std::int64_t column = 0; column < patch.columns; ++column) {
+      copy_line<kStore, Bits>(patch.first + column * patch.column_stride, patch.row_stride,
+                              dense + column * kBytes, row_bytes, patch.rows);
+    }
+    return;
+  }
+  for (std::int64_t row = 0; row < patch.rows; ++row, dense += row_bytes) {
+    std::byte* const first = patch.first + row * patch.row_stride;
+    if (!kStore && patch.column_stride == 0) {  // A fill, which vectorises.
+      const auto value = load_unaligned<Bits>(first);
+      for (std::int64_t i = 0; i < patch.columns; ++i)
+        std::memcpy(dense + i * kBytes, &value, kBytes);
+    } else {
+      copy_line<kStore, Bits>(first, patch.column_stride, dense, kBytes, patch.columns);
+    }
   }
 }
 
@@ -67,24 +102,14 @@ DenseBlocks::DenseBlocks(const Operation& operation, const OperandData& data, st
 
 template <bool kStore>
 void DenseBlocks::copy(int operand) {
-  const std::int64_t stride = loop_.inner().strides[operand];
-  std::byte* const data = data_[operand];
-  visit_size(element_bytes_[operand], [&](auto element) {
-    using Bits = decltype(element);
-    LoopCursor cursor = cursor_;
-    std::byte* dense = copies_[operand].data();
-    for (std::int64_t left = count_; left > 0;) {
-      const std::int64_t run = std::min(left, cursor.left_in_row());
-      if constexpr (kStore) {
-        scatter<Bits>(dense, data + cursor.offset(operand), stride, run);
-      } else {
-        gather<Bits>(data + cursor.offset(operand), stride, dense, run);
-      }
-      cursor.advance(run);
-      dense += run * sizeof(Bits);
-      left -= run;
-    }
-  });
+  const std::int64_t bytes = element_bytes_[operand];
+  LoopCursor cursor = cursor_;
+  for (std::int64_t done = 0; done < count_;) {
+    const Patch patch = take_patch(loop_, cursor, data_[operand], operand, count_ - done);
+    std::byte* const dense = &copies_[operand][done * bytes];
+    visit_size(bytes, [&](auto bits) { copy_patch<kStore, decltype(bits)>(patch, dense); });
+    done += patch.rows * patch.columns;
+  }
 }
 
 bool DenseBlocks::next() {

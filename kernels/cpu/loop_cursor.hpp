@@ -36,7 +36,7 @@ class LoopCursor {
     }
   }
 
- private:
+  /// Along one axis, without passing its end.
   void move(int axis, std::int64_t steps) {
     indices_[axis] += steps;
     for (int operand = 0; operand < kMaxOperands; ++operand) {
@@ -44,6 +44,7 @@ class LoopCursor {
     }
   }
 
+ private:
   const Loop* loop_;
   std::array<std::int64_t, kMaxRank> indices_{};
   PerOperand<std::int64_t> offsets_;
