@@ -103,7 +103,8 @@ Result<BoxTable> select_rows(const BoxTable& table, const std::vector<std::int64
     const Candidates& all = table.candidates;
     for (const std::int64_t row : rows) {
       if (row < 0 || row >= table.size()) {
-        return invalid_argument("select_rows: a row is {}, expected 0 to {}", row, table.size() - 1);
+        return invalid_argument("select_rows: a row is {}, expected 0 to {}", row,
+                                table.size() - 1);
       }
       chosen.candidates.boxes.push_back(all.boxes[row]);
       chosen.candidates.scores.push_back(all.scores[row]);

@@ -1,7 +1,6 @@
 #include "io/csv_table.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <unordered_map>
 #include <utility>
@@ -14,19 +13,11 @@
 namespace sightline::io {
 namespace {
 
-template <class T>
-std::optional<T> parse_whole_text(std::string_view text) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 /// A value beyond float32's range rounds to zero or infinity, as it does from a float64 array.
 std::optional<float> parse_float(std::string_view text) {
   if (starts_with(text, "+") && !starts_with(text, "+-")) text.remove_prefix(1);
-  if (const std::optional<float> value = parse_whole_text<float>(text)) return value;
-  if (const std::optional<double> wide = parse_whole_text<double>(text)) {
+  if (const std::optional<float> value = parse_number<float>(text)) return value;
+  if (const std::optional<double> wide = parse_number<double>(text)) {
     return static_cast<float>(*wide);
   }
   return std::nullopt;
@@ -123,7 +114,7 @@ class LabelReader {
   static std::optional<std::int32_t> parse_label(std::string_view cell) {
     std::string text(trimmed(cell));
     std::replace(text.begin(), text.end(), ',', '.');
-    const std::optional<double> number = parse_whole_text<double>(text);
+    const std::optional<double> number = parse_number<double>(text);
     return number ? as_label(*number) : std::nullopt;
   }
 
@@ -138,7 +129,8 @@ class TableReader {
     table_.has_scores = header.positions[kScoreColumn].has_value();
     table_.ignored_columns = header.ignored;
     for (int column = kFirstExtraColumn; column < kColumnCount; ++column) {
-      if (header.positions[column]) table_.extras.push_back({std::string(kColumnNames[column]), {}});
+      if (header.positions[column])
+        table_.extras.push_back({std::string(kColumnNames[column]), {}});
     }
   }
 

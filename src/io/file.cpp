@@ -45,8 +45,8 @@ class Draft {
 
   /// Leaves the cause of a failure in errno.
   bool publish(std::string_view content, const fs::path& path) {
-    const bool written = content.empty() ||
-                         std::fwrite(content.data(), content.size(), 1, file_.get()) == 1;
+    const bool written =
+        content.empty() || std::fwrite(content.data(), content.size(), 1, file_.get()) == 1;
     if (!written || std::fclose(file_.release()) != 0) return false;
     exists_ = std::rename(path_.c_str(), path.c_str()) != 0;
     return !exists_;

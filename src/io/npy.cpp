@@ -118,8 +118,9 @@ Result<NpyArray> parse_npy(std::string_view bytes) {
   const std::string_view order = value_of(*header, "'fortran_order'");
   const bool column_major = starts_with(order, "True");
   if (!shape || !(column_major || starts_with(order, "False"))) {
-    return invalid_argument("the header is {}, expected a memory order and a shape of up to {} axes",
-                            excerpt(*header), kMaxRank);
+    return invalid_argument(
+        "the header is {}, expected a memory order and a shape of up to {} axes", excerpt(*header),
+        kMaxRank);
   }
   const Result<DataType> type = parse_type(value_of(*header, "'descr'"));
   if (!type.ok()) return type.status();

@@ -97,6 +97,10 @@ std::optional<std::int32_t> as_label(double value) {
   return static_cast<std::int32_t>(value);
 }
 
+std::string class_name(const std::vector<std::string>& names, std::int32_t label) {
+  return static_cast<std::size_t>(label) < names.size() ? names[label] : std::to_string(label);
+}
+
 Result<CsvHeader> find_header(std::string_view text, const BoxTableOptions& options) {
   Status unreadable_line;
   for (std::int64_t number = 1; number <= kLastHeaderLine && !text.empty(); ++number) {

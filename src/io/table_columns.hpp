@@ -29,6 +29,8 @@ using RowValues = std::array<float, kColumnCount>;
 void append_row(const RowValues& values, Candidates& candidates);
 /// The label that a number stands for, if it is whole and fits.
 std::optional<std::int32_t> as_label(double value);
+/// The label's name, or its number if it has none.
+std::string class_name(const std::vector<std::string>& names, std::int32_t label);
 
 struct CsvHeader {
   char separator = ',';

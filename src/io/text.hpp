@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -33,6 +35,15 @@ inline std::string_view trimmed(std::string_view text) {
     }
   }
   return text;
+}
+
+/// Empty unless all of the text is a number that fits a T.
+template <class T>
+std::optional<T> parse_number(std::string_view text) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
 }
 
 /// A file's text for use in a message: in quotes, on one line, and cut short if it is long.

@@ -1,0 +1,54 @@
+// A picture of a frame from above, with +x to the right and +y up.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "sightline/boxes.hpp"
+#include "sightline/points.hpp"
+#include "sightline/status.hpp"
+
+namespace sightline::io {
+
+/// What a picture shows; any part may be empty. Text is UTF-8.
+struct Scene {
+  std::string title;
+  std::string subtitle;
+  /// In host memory; shaded by height.
+  PointsView points;
+  /// Coloured by class, with heading and score.
+  Candidates boxes;
+  /// Candidates that were not kept, drawn faint.
+  Candidates suppressed;
+  /// Label i is named class_names[i]. A label without a name is shown as its number.
+  std::vector<std::string> class_names;
+};
+
+inline constexpr int kMinPictureSide = 600;
+inline constexpr int kMaxPictureSide = 8192;
+/// Of more boxes, or more suppressed ones, only this many with the best scores are drawn.
+inline constexpr std::int64_t kMaxDrawnBoxes = 20'000;
+
+struct PictureOptions {
+  /// In pixels, kMinPictureSide to kMaxPictureSide. Type and lines scale with the picture.
+  int width = 1920;
+  int height = 1200;
+};
+
+struct Image {
+  int width = 0;
+  int height = 0;
+  /// Row-major [height, width, 3] sRGB, top row first.
+  std::vector<std::uint8_t> rgb;
+};
+
+/// The view is fitted to the bulk of the points and to the boxes. Far outliers do not widen it,
+/// and points and boxes that are not finite are left out. One scene always gives one image.
+Result<Image> draw_top_down(const Scene& scene, const PictureOptions& options = {});
+
+/// Replaces the file, whole or not at all. Its folder must exist.
+Status write_png(const std::filesystem::path& path, const Image& image);
+
+}  // namespace sightline::io

@@ -1,0 +1,158 @@
+#include "io/picture/content.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/errors.hpp"
+#include "core/point_access.hpp"
+
+namespace sightline::io {
+namespace {
+
+/// The view holds all but this share of the points on each side.
+constexpr double kPointsLeftOut = 0.005;
+/// Anything this near the middle of the data is no outlier, in metres.
+constexpr double kSensorReach = 250;
+constexpr double kLargestBoxRadius = 15;
+constexpr double kSmallestHalfView = 8;
+
+std::vector<Dot> finite_dots(const PointsView& points) {
+  std::array<std::vector<float>, 3> axes;
+  for (int axis = 0; axis < 3; ++axis) {
+    axes[axis].resize(points.count);
+    read_point_field(points, axis, 0, points.count, axes[axis].data());
+  }
+  std::vector<Dot> dots;
+  dots.reserve(points.count);
+  for (std::int64_t i = 0; i < points.count; ++i) {
+    const Dot dot{axes[0][i], axes[1][i], axes[2][i]};
+    if (std::isfinite(dot.x) && std::isfinite(dot.y) && std::isfinite(dot.z)) dots.push_back(dot);
+  }
+  return dots;
+}
+
+Status gather_boxes(const Candidates& candidates, std::vector<ScoredBox>& boxes) {
+  const auto count = static_cast<std::size_t>(candidates.size());
+  const bool labelled = !candidates.labels.empty();
+  if (candidates.scores.size() != count || (labelled && candidates.labels.size() != count)) {
+    return invalid_argument("picture: {} boxes have {} scores and {} labels, expected one each",
+                            count, candidates.scores.size(), candidates.labels.size());
+  }
+  for (std::int64_t i = 0; i < candidates.size(); ++i) {
+    const Box box = candidates.boxes[i];
+    const bool finite = std::isfinite(double{box.x} + box.y + box.dx + box.dy + box.yaw);
+    if (!finite || box.dx < 0 || box.dy < 0 || std::isnan(candidates.scores[i])) continue;
+    boxes.push_back({box, candidates.scores[i], labelled ? candidates.labels[i] : 0});
+  }
+  std::stable_sort(boxes.begin(), boxes.end(),
+                   [](const ScoredBox& a, const ScoredBox& b) { return a.score > b.score; });
+  boxes.resize(std::min<std::size_t>(boxes.size(), kMaxDrawnBoxes));
+  return {};
+}
+
+/// Of `value(item)` over the items, of which there must be some.
+template <class Item, class Value>
+double quantile(const std::vector<Item>& items, double share, Value value) {
+  std::vector<double> values(items.size());
+  std::transform(items.begin(), items.end(), values.begin(), value);
+  const auto nth = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), nth, values.end());
+  return *nth;
+}
+
+/// Enough of the dots, evenly taken, to judge where they lie.
+std::vector<Dot> sample_of(const std::vector<Dot>& dots) {
+  const std::size_t step = (dots.size() / 20'000) | 1U;  // Odd, to meet all beams of a lidar.
+  std::vector<Dot> sample;
+  for (std::size_t i = 0; i < dots.size(); i += step) sample.push_back(dots[i]);
+  return sample;
+}
+
+Point quantile_point(const std::vector<Dot>& dots, double share) {
+  return {quantile(dots, share, [](const Dot& dot) { return dot.x; }),
+          quantile(dots, share, [](const Dot& dot) { return dot.y; })};
+}
+
+/// What lies outside is an outlier.
+Rect fence_around(const std::vector<Dot>& dots) {
+  const Point middle = quantile_point(dots, 0.5);
+  const double spread = quantile(dots, 0.6, [&](const Dot& dot) {
+    return (Point{dot.x, dot.y} - middle).length();
+  });
+  return Rect{middle, middle}.grown(std::max(kSensorReach, 8 * spread));
+}
+
+Rect extent_of(const Content& content) {
+  const std::vector<ScoredBox>& boxes = content.boxes.empty() ? content.suppressed : content.boxes;
+  std::vector<Dot> dots = sample_of(content.dots);
+  if (content.dots.empty()) {
+    for (const ScoredBox& item : boxes) dots.push_back({item.box.x, item.box.y, 0});
+  }
+  if (dots.empty()) return Rect{}.grown(25);
+
+  const Rect fence = fence_around(dots);
+  const auto outside = [&](const Dot& dot) { return !fence.contains(Point{dot.x, dot.y}); };
+  dots.erase(std::remove_if(dots.begin(), dots.end(), outside), dots.end());
+  Rect extent{quantile_point(dots, kPointsLeftOut), quantile_point(dots, 1 - kPointsLeftOut)};
+  for (const ScoredBox& item : content.boxes) {
+    const Point centre{item.box.x, item.box.y};
+    if (!fence.contains(centre)) continue;
+    const double radius = std::min(Point{item.box.dx, item.box.dy}.length() / 2, kLargestBoxRadius);
+    extent = extent.with(centre - Point{radius, radius}).with(centre + Point{radius, radius});
+  }
+  const double sensor_slack = std::max(30.0, extent.size().length() / 2);
+  return extent.grown(sensor_slack).contains(Point{}) ? extent.with({}) : extent;
+}
+
+}  // namespace
+
+Result<Content> gather_content(const Scene& scene) {
+  SIGHTLINE_TRY(check_host_points("picture", scene.points));
+  Content content;
+  SIGHTLINE_TRY(gather_boxes(scene.boxes, content.boxes));
+  SIGHTLINE_TRY(gather_boxes(scene.suppressed, content.suppressed));
+  content.dots = finite_dots(scene.points);
+  if (content.dots.empty()) return content;
+
+  // The scale is kept short enough that a car differs from the road, whatever else is in view.
+  const std::vector<Dot> sample = sample_of(content.dots);
+  const auto height_at = [&](double share) {
+    return quantile(sample, share, [](const Dot& dot) { return dot.z; });
+  };
+  const double spread = std::max(4.0, 2 * (height_at(0.75) - height_at(0.25)));
+  content.low = std::max(height_at(0.03), height_at(0.25) - spread);
+  const double high = std::min(height_at(0.99), height_at(0.75) + spread);
+  content.high = std::max(high, content.low + 1 + std::abs(content.low) * 1e-6);
+  return content;
+}
+
+View fit_view(const Content& content, Point plot_size) {
+  constexpr double kMargin = 1.08;
+  const Rect extent = extent_of(content);
+  // Far from the origin, a view must still span many steps of a float32.
+  const double least = 2 * std::max(kSmallestHalfView, extent.centre().length() * 1e-6);
+  const double scale = std::min(plot_size.x / std::max(extent.size().x * kMargin, least),
+                                plot_size.y / std::max(extent.size().y * kMargin, least));
+  return {Rect::around(extent.centre(), plot_size * (0.5 / scale)), scale};
+}
+
+std::vector<double> round_values(double low, double high, double least_gap) {
+  const double power = std::pow(10.0, std::floor(std::log10(least_gap)));
+  double step = 10 * power;
+  for (const double factor : {5.0, 2.0, 1.0}) {
+    if (factor * power >= least_gap) step = factor * power;
+  }
+  std::vector<double> values;
+  for (std::int64_t i = std::llround(std::ceil(low / step)); static_cast<double>(i) * step <= high;
+       ++i) {
+    values.push_back(static_cast<double>(i) * step);
+  }
+  return values;
+}
+
+std::string tick_text(double value) {
+  return fmt::format("{}{:.9g}", value < 0 ? "−" : "", std::abs(value));
+}
+
+}  // namespace sightline::io

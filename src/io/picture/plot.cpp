@@ -1,0 +1,230 @@
+#include "io/picture/plot.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "io/picture/captions.hpp"
+#include "io/picture/font.hpp"
+#include "io/picture/style.hpp"
+#include "io/table_columns.hpp"
+#include "sightline/suppression.hpp"
+
+namespace sightline::io {
+namespace {
+
+/// Only the best boxes get a caption, and it names the class only if the boxes are few.
+constexpr std::size_t kMostCaptions = 120;
+constexpr std::size_t kMostNamedBoxes = 30;
+
+Footprint footprint_of(const Box& box, const View& view, double unit) {
+  const auto half = [&](float extent) {
+    return std::max(extent * view.pixels_per_metre / 2, 2 * unit);
+  };
+  const double yaw = box.yaw;
+  return {
+      view.to_pixels({box.x, box.y}), {std::cos(yaw), -std::sin(yaw)}, half(box.dx), half(box.dy)};
+}
+
+/// The two in front come first.
+std::array<Point, 4> corners_of(const Footprint& box) {
+  const Point along = box.heading * box.half_length;
+  const Point across = box.heading.normal() * box.half_width;
+  return {box.centre + along + across, box.centre + along - across, box.centre - along - across,
+          box.centre - along + across};
+}
+
+double arrow_length(const Footprint& box, double unit) {
+  return std::clamp(box.half_width * 0.7, 5 * unit, 11 * unit);
+}
+
+Point arrow_tip(const Footprint& box, double unit) {
+  return box.centre + box.heading * (box.half_length + arrow_length(box, unit) + unit);
+}
+
+Rect area_of(const Footprint& box, double unit) {
+  Rect area{box.centre, box.centre};
+  for (const Point corner : corners_of(box)) area = area.with(corner);
+  return area.with(arrow_tip(box, unit)).grown(unit);
+}
+
+Point nearest_in(const Rect& rect, Point p) {
+  return {std::clamp(p.x, rect.min.x, rect.max.x), std::clamp(p.y, rect.min.y, rect.max.y)};
+}
+
+Point nearest_in(const Footprint& box, Point p) {
+  const auto along = [offset = p - box.centre](Point axis, double half) {
+    return axis * std::clamp(offset.x * axis.x + offset.y * axis.y, -half, half);
+  };
+  return box.centre + along(box.heading, box.half_length) +
+         along(box.heading.normal(), box.half_width);
+}
+
+Point direction_of(double angle) { return {std::cos(angle), -std::sin(angle)}; }
+
+class Plot {
+ public:
+  Plot(Canvas& canvas, const View& view, double unit)
+      : canvas_(canvas),
+        view_(view),
+        unit_(unit),
+        sensor_(view.to_pixels({})),
+        layout_(canvas.bounds()) {}
+
+  void draw_rings() {
+    constexpr int kSegments = 360;
+    for (const double range : ring_ranges()) {
+      const auto at = [&](int step) {
+        return sensor_ +
+               direction_of(2 * kPi * step / kSegments) * (range * view_.pixels_per_metre);
+      };
+      for (int i = 0; i < kSegments; ++i)
+        canvas_.line(at(i), at(i + 1), unit_, kRuleColour.faded(0.8));
+    }
+  }
+
+  /// High points are drawn over low ones, as they are seen from above.
+  void draw_points(const Content& content) {
+    constexpr int kLevels = 64;
+    std::array<std::vector<const Dot*>, kLevels> levels;
+    for (const Dot& dot : content.dots) {
+      const double share =
+          std::clamp((dot.z - content.low) / (content.high - content.low), 0.0, 1.0);
+      levels[std::lround(share * (kLevels - 1))].push_back(&dot);
+    }
+    const double sparseness = content.dots.size() < 50'000 ? 1.25 : 1;
+    const double radius =
+        std::clamp(0.045 * view_.pixels_per_metre, 0.8 * unit_, 1.4 * unit_) * sparseness;
+    for (int level = 0; level < kLevels; ++level) {
+      const Colour colour = height_colour(level / (kLevels - 1.0)).faded(0.9);
+      for (const Dot* dot : levels[level])
+        canvas_.disc(view_.to_pixels({dot->x, dot->y}), radius, colour);
+    }
+  }
+
+  /// They go on a layer of their own, so that a pile of them stays as faint as one.
+  void draw_suppressed(const std::vector<ScoredBox>& boxes) {
+    if (boxes.empty()) return;
+    Canvas layer = canvas_;
+    for (auto item = boxes.rbegin(); item != boxes.rend(); ++item) {
+      draw_outline(layer, footprint_of(item->box, view_, unit_), unit_, class_colour(item->label));
+    }
+    canvas_.overlay(layer, {}, kSuppressedOpacity);
+  }
+
+  void draw_boxes(const std::vector<ScoredBox>& boxes) {
+    for (auto item = boxes.rbegin(); item != boxes.rend(); ++item) {
+      const Footprint footprint = footprint_of(item->box, view_, unit_);
+      draw_box(canvas_, footprint, class_colour(item->label), unit_);
+      const Rect area = area_of(footprint, unit_);
+      if (area.size().length() < 400 * unit_) layout_.block(area);
+    }
+    draw_sensor(canvas_, sensor_, unit_);
+    layout_.block(Rect{sensor_, sensor_}.grown(9 * unit_));
+  }
+
+  void caption_boxes(const std::vector<ScoredBox>& boxes, const std::vector<std::string>& names) {
+    const Font font{14 * unit_};
+    const bool named = !names.empty() && boxes.size() <= kMostNamedBoxes;
+    for (std::size_t i = 0; i < std::min(boxes.size(), kMostCaptions); ++i) {
+      const ScoredBox& item = boxes[i];
+      const Footprint footprint = footprint_of(item.box, view_, unit_);
+      std::string text = std::abs(item.score) < 100 ? fmt::format("{:.2f}", item.score)
+                                                    : fmt::format("{:.4g}", item.score);
+      if (named) text.insert(0, font.fitted(class_name(names, item.label), 150 * unit_) + " ");
+      const Point size = chip_size(font, text);
+      const std::optional<Rect> chip =
+          layout_.claim_near(area_of(footprint, unit_), size, size.y * 0.6);
+      if (!chip) continue;
+      const Colour colour = class_colour(item.label);
+      const Point start = nearest_in(*chip, footprint.centre);
+      canvas_.line(start, nearest_in(footprint, start), unit_, colour.faded(0.7));
+      canvas_.fill(*chip, mix(kPlotColour, colour, 0.13).faded(0.9));
+      font.draw(canvas_, chip->centre(), text, mix(colour, kTextColour, 0.2), Align::kCentre);
+    }
+  }
+
+  /// Ranges line up toward the far top corner, and slide along their rings where that is taken.
+  void caption_rings() {
+    constexpr int kSteps = 180;
+    const Font font{14 * unit_};
+    const Point plot = canvas_.bounds().max;
+    const double best = std::atan2(sensor_.y, (sensor_.x < plot.x / 2 ? plot.x : 0) - sensor_.x);
+    for (const double range : ring_ranges()) {
+      const std::string text = tick_text(range) + " m";
+      const Point half = chip_size(font, text) * 0.5;
+      for (int step = 0; step < kSteps; ++step) {
+        const double angle = best + (step % 2 == 0 ? step : -step) * kPi / kSteps;
+        const Point centre = sensor_ + direction_of(angle) * (range * view_.pixels_per_metre);
+        if (!layout_.claim(Rect::around(centre, half))) continue;
+        canvas_.fill(Rect::around(centre, half), kPlotColour.faded(0.85));
+        font.draw(canvas_, centre, text, kQuietTextColour, Align::kCentre);
+        break;
+      }
+    }
+  }
+
+ private:
+  /// None if the sensor is far out of view, as it is in map coordinates.
+  std::vector<double> ring_ranges() const {
+    const Rect& world = view_.world;
+    const double nearest = nearest_in(world, {}).length();
+    if (nearest > world.size().length()) return {};
+    const Point far{std::max(-world.min.x, world.max.x), std::max(-world.min.y, world.max.y)};
+    const double gap = 85 * unit_ / view_.pixels_per_metre;
+    return round_values(std::max(nearest, gap / 2), far.length(), gap);
+  }
+
+  Point chip_size(const Font& font, std::string_view text) const {
+    return {std::round(font.width(text) + 8 * unit_), std::round(font.size + 4 * unit_)};
+  }
+
+  Canvas& canvas_;
+  const View& view_;
+  double unit_;
+  Point sensor_;
+  CaptionLayout layout_;
+};
+
+}  // namespace
+
+void draw_outline(Canvas& canvas, const Footprint& footprint, double width, Colour colour) {
+  const std::array<Point, 4> corners = corners_of(footprint);
+  Point overhang = footprint.heading.normal() * (-width / 2);  // Closes the corners.
+  for (std::size_t i = 0; i < corners.size(); ++i) {
+    canvas.line(corners[i] - overhang, corners[(i + 1) % corners.size()] + overhang, width, colour);
+    overhang = overhang.normal() * -1;
+  }
+}
+
+void draw_box(Canvas& canvas, const Footprint& footprint, Colour colour, double unit) {
+  // A huge box gets no tint, which would hide all else.
+  if (footprint.half_length * footprint.half_width < 150 * 150 * unit * unit) {
+    const auto [a, b, c, d] = corners_of(footprint);
+    canvas.fill({a, b, c, d}, colour.faded(0.14));
+  }
+  draw_outline(canvas, footprint, (footprint.half_width < 5 * unit ? 1.5 : 2) * unit, colour);
+  const Point front = footprint.centre + footprint.heading * footprint.half_length;
+  const Point wing = footprint.heading.normal() * (0.6 * arrow_length(footprint, unit));
+  canvas.fill({front + wing, arrow_tip(footprint, unit), front - wing}, colour);
+}
+
+void draw_sensor(Canvas& canvas, Point position, double unit) {
+  canvas.disc(position, 7.5 * unit, kTextColour);
+  canvas.disc(position, 5.8 * unit, kPlotColour);
+  canvas.disc(position, 2.6 * unit, kTextColour);
+}
+
+void draw_plot(Canvas& canvas, const Content& content, const View& view,
+               const std::vector<std::string>& class_names, double unit) {
+  Plot plot(canvas, view, unit);
+  plot.draw_rings();
+  plot.draw_points(content);
+  plot.draw_suppressed(content.suppressed);
+  plot.draw_boxes(content.boxes);
+  plot.caption_boxes(content.boxes, class_names);
+  plot.caption_rings();
+}
+
+}  // namespace sightline::io
