@@ -61,7 +61,7 @@ class MaskKernel {
   MaskKernel& operator=(MaskKernel&& other) noexcept;
   ~MaskKernel();
 
-  /// After this, binding up to `boxes` boxes and running allocate nothing.
+  /// After this, binding up to `boxes` boxes and running allocate nothing. It unbinds the boxes.
   Status reserve(std::int64_t boxes, Growth growth = Growth::kGrow);
 
   /// Takes in the boxes, already in visiting order, for the runs that follow. They are in host
@@ -91,8 +91,8 @@ class MaskReduction {
   /// The row of a box that is no longer flagged is not read.
   Status add_rows(const ConstTensorView& mask);
 
-  /// Whether the rows added so far leave this box, 0 to N - 1, unsuppressed.
-  bool is_flagged(std::int64_t box) const { return flags_[box] != 0; }
+  /// For each box, 0 if the rows added so far suppress it, else 1.
+  const std::vector<std::int16_t>& flags() const { return flags_; }
   /// The kept rows so far, rising.
   const std::vector<std::int64_t>& kept() const { return kept_; }
 

@@ -1,0 +1,51 @@
+// A checked SuppressionRule as plain data, for kernels.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/common/portable.hpp"
+#include "sightline/suppression.hpp"
+
+namespace sightline {
+
+/// An IoU must exceed the threshold by more than this.
+inline constexpr double kIouTolerance = 1e-9;
+/// Square metres added to on_sight's squared range, so that the sensor's own place is no pole.
+inline constexpr double kSightRangeFloor = 1e-4;
+
+struct ClassThreshold {
+  std::int32_t label;
+  double threshold;
+};
+
+/// on_sight's exempt sector holds the points with along > |across| · rise / run.
+struct Sector {
+  double cos = 1, sin = 0;
+  double rise = 1, run = 0;
+};
+
+struct PairRule {
+  Metric metric = Metric::kIouBev;
+  double threshold = 0;
+  /// By rising label, in host memory that outlives the rule.
+  const ClassThreshold* class_thresholds = nullptr;
+  int class_count = 0;
+  OnSightOptions sight;
+  Sector sector;
+
+  SIGHTLINE_PORTABLE double threshold_of(std::int32_t label) const {
+    int first = 0;
+    for (int last = class_count; first < last;) {
+      const int middle = (first + last) / 2;
+      if (class_thresholds[middle].label == label) return class_thresholds[middle].threshold;
+      if (class_thresholds[middle].label < label) {
+        first = middle + 1;
+      } else {
+        last = middle;
+      }
+    }
+    return threshold;
+  }
+};
+
+}  // namespace sightline

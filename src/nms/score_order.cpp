@@ -1,0 +1,118 @@
+// A stable radix sort, least significant digit first, over only the bits in which the keys differ.
+// Its time is linear and does not depend on branch prediction or on the input's order.
+#include "nms/score_order.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/bits.hpp"
+#include "core/data_types.hpp"
+
+namespace sightline {
+namespace {
+
+constexpr std::uint32_t kNanKey = 0xFFFFFFFFU;
+constexpr int kMostPasses = 4;
+constexpr int kMostDigitBits = 11;
+
+/// Rises as the score falls.
+std::uint32_t key_of(float score) {
+  const auto bits = bit_cast<std::int32_t>(score);
+  const std::int32_t magnitude = bits & 0x7FFFFFFF;
+  const std::int32_t ordered = bits < 0 ? -magnitude : magnitude;
+  return magnitude > 0x7F800000 ? kNanKey : 0x7F800000U - static_cast<std::uint32_t>(ordered);
+}
+
+template <class T>
+void make_keys(const ConstTensorView& scores, std::int32_t count, std::uint32_t* keys) {
+  const auto* values = static_cast<const T*>(scores.data);
+  const std::int64_t stride = scores.strides[0];
+  for (std::int32_t i = 0; i < count; ++i) keys[i] = key_of(widen(values[i * stride]));
+}
+
+struct Digits {
+  std::uint32_t base;
+  int bits;
+  /// For each pass, 2^bits counters.
+  std::uint32_t* histograms;
+
+  std::uint32_t& counter(int pass, std::uint32_t offset) const {
+    return histograms[(pass << kMostDigitBits) + ((offset >> (pass * bits)) & ((1U << bits) - 1))];
+  }
+};
+
+/// Leaves each counter at its digit's first position.
+template <int Passes>
+void count_digits(const std::uint32_t* keys, std::int32_t count, const Digits digits) {
+  const std::uint32_t values = 1U << digits.bits;
+  for (int pass = 0; pass < Passes; ++pass) std::fill_n(&digits.counter(pass, 0), values, 0);
+  for (std::int32_t i = 0; i < count; ++i) {
+    const std::uint32_t offset = keys[i] - digits.base;
+    for (int pass = 0; pass < Passes; ++pass) ++digits.counter(pass, offset);
+  }
+  std::uint32_t totals[Passes] = {};
+  for (std::uint32_t value = 0; value < values; ++value) {
+    for (int pass = 0; pass < Passes; ++pass) {
+      totals[pass] += std::exchange((&digits.counter(pass, 0))[value], totals[pass]);
+    }
+  }
+}
+
+/// An entry is a key's offset from the base, above its index.
+template <int Passes>
+void radix_sort(const std::uint32_t* keys, std::int32_t count, const Digits digits,
+                std::uint64_t* entries, std::uint64_t* spare, std::int32_t* indices) {
+  count_digits<Passes>(keys, count, digits);
+  for (std::int32_t i = 0; i < count; ++i) {
+    const std::uint32_t offset = keys[i] - digits.base;
+    entries[digits.counter(0, offset)++] = std::uint64_t{offset} << 32U | static_cast<unsigned>(i);
+  }
+  const auto position = [&](int pass, std::uint64_t entry) {
+    return digits.counter(pass, static_cast<std::uint32_t>(entry >> 32U))++;
+  };
+  for (int pass = 1; pass < Passes - 1; ++pass, std::swap(entries, spare)) {
+    for (std::int32_t i = 0; i < count; ++i) spare[position(pass, entries[i])] = entries[i];
+  }
+  for (std::int32_t i = 0; i < count; ++i) {
+    indices[position(Passes - 1, entries[i])] = static_cast<std::int32_t>(entries[i]);
+  }
+}
+
+}  // namespace
+
+void ScoreOrder::reserve(std::int64_t count) {
+  keys_.reserve(count);
+  for (auto& entries : entries_) entries.reserve(count);
+  histograms_.reserve(kMostPasses << kMostDigitBits);
+  indices_.reserve(count);
+}
+
+std::int32_t ScoreOrder::sort(const ConstTensorView& scores) {
+  const auto count = static_cast<std::int32_t>(scores.shape[0]);
+  std::uint32_t* keys = keys_.data();
+  (scores.type == DataType::kFloat32 ? make_keys<float> : make_keys<Float16>)(scores, count, keys);
+
+  std::uint32_t least = kNanKey;
+  std::uint32_t most = 0;
+  for (std::int32_t i = 0; i < count; ++i) {
+    least = std::min(least, keys[i]);
+    most = std::max(most, keys[i]);
+  }
+  const auto nan_count = most == kNanKey ? std::count(keys, keys + count, kNanKey) : 0;
+
+  // Counters cost time too, so a pass has about as many as there are scores.
+  const int key_bits = bit_width(most - least);
+  const int widest = std::clamp(bit_width(count), 32 / kMostPasses, kMostDigitBits);
+  const int passes = std::max((key_bits + widest - 1) / widest, 2);
+  const Digits digits{least, (key_bits + passes - 1) / passes, histograms_.data()};
+  if (key_bits == 0) {
+    std::iota(indices(), indices() + count, 0);
+  } else {
+    const auto sort = passes == 2 ? radix_sort<2> : passes == 3 ? radix_sort<3> : radix_sort<4>;
+    sort(keys, count, digits, entries_[0].data(), entries_[1].data(), indices());
+  }
+  return count - static_cast<std::int32_t>(nan_count);
+}
+
+}  // namespace sightline
