@@ -76,6 +76,11 @@ struct Operation {
 /// Each operand's data pointer. Only the output's is written through.
 using OperandData = PerOperand<std::byte*>;
 
+/// `alignment` is a power of two.
+inline bool is_aligned(const void* pointer, std::size_t alignment) {
+  return (reinterpret_cast<std::uintptr_t>(pointer) & (alignment - 1)) == 0;
+}
+
 /// The bytes from an operand's lowest element to past its highest, counted from its data pointer.
 struct ByteRange {
   std::int64_t begin = 0;

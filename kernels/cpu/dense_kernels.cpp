@@ -1,9 +1,14 @@
 #include "kernels/cpu/dense_kernels.hpp"
 
+#include <algorithm>
 #include <cstring>
+#include <type_traits>
+
+#include "kernels/common/operation.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/dense_kernels.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -18,23 +23,44 @@ HWY_INLINE hn::Vec<D> load(D d, const std::byte* elements, std::int64_t index) {
   return hn::LoadU(d, reinterpret_cast<const hn::TFromD<D>*>(elements) + index);
 }
 
-template <class D>
-HWY_INLINE void store(hn::Vec<D> values, D d, std::byte* elements, std::int64_t index) {
-  hn::StoreU(values, d, reinterpret_cast<hn::TFromD<D>*>(elements) + index);
+/// A streamed store bypasses the caches, and must be aligned to the vector.
+template <bool kStream = false, class V>
+HWY_INLINE void store(V values, std::byte* elements, std::int64_t index) {
+  const hn::DFromV<V> d;
+  auto* const target = reinterpret_cast<hn::TFromV<V>*>(elements) + index;
+  if constexpr (kStream) {
+    hn::Stream(values, d, target);
+  } else {
+    hn::StoreU(values, d, target);
+  }
 }
 
 template <class Lane>
 constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(hn::ScalableTag<Lane>()));
 
-/// Applies Step to whole vectors of Step::Lane, and then to single lanes.
-template <class Step, class... Operands>
-HWY_INLINE void for_each_vector(std::int64_t count, Operands... operands) {
+/// Stores what Step makes of the inputs, in whole vectors of Step::Lane and then in single lanes.
+template <class Step, class... Inputs>
+HWY_INLINE void transform(std::byte* output, std::int64_t count, Inputs... inputs) {
   using Lane = typename Step::Lane;
-  std::int64_t index = 0;
-  for (; index + kLanes<Lane> <= count; index += kLanes<Lane>) {
-    Step::apply(hn::ScalableTag<Lane>(), index, operands...);
+  const hn::ScalableTag<Lane> whole;
+  const hn::CappedTag<Lane, 1> single;
+  constexpr std::int64_t kStep = kLanes<Lane>;
+  std::int64_t i = 0;
+  if constexpr (std::is_same_v<decltype(Step::apply(whole, i, inputs...)),
+                               hn::Vec<hn::ScalableTag<Lane>>>) {
+    // In place, the output is in the cache already.
+    if (count * sizeof(Lane) >= kLeastStreamedBytes && ((inputs != output) && ...)) {
+      for (; !is_aligned(output + i * sizeof(Lane), kStep * sizeof(Lane)); ++i) {
+        store(Step::apply(single, i, inputs...), output, i);
+      }
+      for (; i + kStep <= count; i += kStep) {
+        store</*kStream=*/true>(Step::apply(whole, i, inputs...), output, i);
+      }
+      hwy::FlushStream();
+    }
   }
-  for (; index < count; ++index) Step::apply(hn::CappedTag<Lane, 1>(), index, operands...);
+  for (; i + kStep <= count; i += kStep) store(Step::apply(whole, i, inputs...), output, i);
+  for (; i < count; ++i) store(Step::apply(single, i, inputs...), output, i);
 }
 
 /// Leaves NaN and zero alone: x86 would change a signalling NaN, and Highway's scalar target -0.
@@ -49,8 +75,8 @@ struct FloorStep {
   using Lane = Float;
 
   template <class D>
-  static HWY_INLINE void apply(D d, std::int64_t index, const std::byte* input, std::byte* output) {
-    store(floor_lanes(load(d, input, index)), d, output, index);
+  static HWY_INLINE auto apply(D d, std::int64_t index, const std::byte* input) {
+    return floor_lanes(load(d, input, index));
   }
 };
 
@@ -63,7 +89,7 @@ struct FloorHalfStep {
   static constexpr int kShift = 23 - kFractionBits;
 
   template <class D>
-  static HWY_INLINE void apply(D d, std::int64_t index, const std::byte* input, std::byte* output) {
+  static HWY_INLINE auto apply(D d, std::int64_t index, const std::byte* input) {
     const hn::Rebind<std::uint16_t, D> halves;
     const hn::Rebind<float, D> floats;
     const auto zero = hn::Zero(d);
@@ -76,13 +102,13 @@ struct FloorHalfStep {
     const auto wide = hn::Or(hn::ShiftLeft<16>(sign), hn::ShiftLeft<kShift>(rebiased));
     const auto whole = hn::BitCast(d, hn::Abs(floor_lanes(hn::BitCast(floats, wide))));
     const auto narrow = hn::Max(hn::Sub(hn::ShiftRight<kShift>(whole), rebias), zero);
-    store(hn::DemoteTo(halves, hn::Or(sign, narrow)), halves, output, index);
+    return hn::DemoteTo(halves, hn::Or(sign, narrow));
   }
 };
 
 template <class Step>
 void floor_floats(const std::byte* input, std::byte* output, std::int64_t count) {
-  for_each_vector<Step>(count, input, output);
+  transform<Step>(output, count, input);
 }
 
 template <class Bits>
@@ -107,36 +133,39 @@ struct SelectStep {
   using Lane = Bits;
 
   template <class D>
-  static HWY_INLINE void apply(D d, std::int64_t index, const std::byte* condition,
-                               const std::byte* a, const std::byte* b, std::byte* output) {
+  static HWY_INLINE auto apply(D d, std::int64_t index, const std::byte* condition,
+                               const std::byte* a, const std::byte* b) {
     const auto is_false = hn::Eq(load_bytes(d, condition, index), hn::Zero(d));
-    store(hn::IfThenElse(is_false, load(d, b, index), load(d, a, index)), d, output, index);
+    return hn::IfThenElse(is_false, load(d, b, index), load(d, a, index));
   }
 };
 
 template <class Bits>
 void select(const std::byte* condition, const std::byte* a, const std::byte* b, std::byte* output,
             std::int64_t count) {
-  for_each_vector<SelectStep<Bits>>(count, condition, a, b, output);
+  transform<SelectStep<Bits>>(output, count, condition, a, b);
 }
 
-/// `count` is at least a vector of `d`. Seeing an element twice does no harm, so the last vector
-/// overlaps the one before it.
+/// `count` is at least a vector of `d`. The input is read as four parts side by side, which keeps
+/// more memory requests in flight. The parts may overlap, as seeing an element twice does no harm.
 template <class D>
 HWY_INLINE BitExtremes extremes_by_vectors(D d, const std::byte* input, std::int64_t count) {
   constexpr auto kStep = static_cast<std::int64_t>(hn::MaxLanes(D()));
   const hn::RebindToSigned<D> signs;
-  auto unsigned_max = load(d, input, count - kStep);
+  auto unsigned_max = load(d, input, 0);
   auto signed_max = hn::BitCast(signs, unsigned_max);
   auto signed_min = signed_max;
-  for (std::int64_t index = 0; index + kStep < count; index += 2 * kStep) {
-    const auto first = load(d, input, index);
-    const auto second = load(d, input, std::min(index + kStep, count - kStep));
-    const auto signed_first = hn::BitCast(signs, first);
-    const auto signed_second = hn::BitCast(signs, second);
-    unsigned_max = hn::Max(unsigned_max, hn::Max(first, second));
-    signed_max = hn::Max(signed_max, hn::Max(signed_first, signed_second));
-    signed_min = hn::Min(signed_min, hn::Min(signed_first, signed_second));
+  const std::int64_t part = round_up(count, 4 * kStep) / 4;
+  const std::int64_t last_start = count - part;
+  const std::int64_t starts[] = {0, std::min(part, last_start), std::min(2 * part, last_start),
+                                 last_start};
+  for (std::int64_t index = 0; index < part; index += kStep) {
+    for (const std::int64_t start : starts) {
+      const auto bits = load(d, input, start + index);
+      unsigned_max = hn::Max(unsigned_max, bits);
+      signed_max = hn::Max(signed_max, hn::BitCast(signs, bits));
+      signed_min = hn::Min(signed_min, hn::BitCast(signs, bits));
+    }
   }
 
   hn::TFromD<D> unsigned_maxima[kStep];
@@ -158,27 +187,30 @@ BitExtremes extremes(const std::byte* input, std::int64_t count) {
   return extremes_by_vectors(hn::CappedTag<Bits, 1>(), input, count);
 }
 
+template <bool kStream>
 HWY_INLINE void pick_entry(const std::byte* input, const BytePicks& entry, std::byte* output) {
 #if HWY_TARGET == HWY_SCALAR
   for (const std::uint8_t pick : entry.picks) *output++ = input[entry.source + pick];
 #else
   const hn::FixedTag<std::uint8_t, BytePicks::kBytes> d;
-  store(hn::TableLookupBytes(load(d, input, entry.source), hn::LoadU(d, entry.picks.data())), d,
-        output, 0);
+  const auto window = load(d, input, entry.source);
+  store<kStream>(hn::TableLookupBytes(window, hn::LoadU(d, entry.picks.data())), output, 0);
 #endif
 }
 
+template <bool kStream>
 void pick_bytes(const std::byte* input, const BytePicks* entries, std::byte* output,
                 std::int64_t bytes) {
   std::byte* const last = output + bytes - BytePicks::kBytes;
-  for (; output < last; output += BytePicks::kBytes) pick_entry(input, *entries++, output);
-  pick_entry(input, *entries, last);
+  for (; output < last; output += BytePicks::kBytes) pick_entry<kStream>(input, *entries++, output);
+  pick_entry<kStream>(input, *entries, last);
 }
 
 struct KernelsOfSize {
   template <class Bits>
   DenseKernels operator()(Bits /*zero*/) const {
-    return {floor_integers<Bits>, extremes<Bits>, select<Bits>, pick_bytes};
+    return {floor_integers<Bits>, extremes<Bits>, select<Bits>, pick_bytes<false>,
+            pick_bytes<true>};
   }
 };
 

@@ -11,6 +11,10 @@
 
 namespace sightline::cpu {
 
+/// An output this large would not stay in the caches. Streaming it past them saves reading each
+/// line before it is overwritten.
+inline constexpr std::size_t kLeastStreamedBytes = std::size_t{12} << 20U;
+
 /// Makes kBytes of output from the kBytes of input at `source`: byte i is their byte picks[i].
 struct BytePicks {
   static constexpr int kBytes = 16;
@@ -28,6 +32,9 @@ struct DenseKernels {
   /// entry makes the bytes that end the output. Not in place.
   void (*pick_bytes)(const std::byte* input, const BytePicks* entries, std::byte* output,
                      std::int64_t bytes);
+  /// The same past the caches, for an output and size that are multiples of BytePicks::kBytes. The
+  /// thread must call hwy::FlushStream() before another may read the output.
+  decltype(pick_bytes) stream_picked_bytes;
 };
 
 /// For the instruction set that dispatch picks now.

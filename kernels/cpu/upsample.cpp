@@ -2,6 +2,8 @@
 // worked out once, as byte shuffles where they can be, and applied to row after row.
 #include "kernels/cpu/upsample.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -20,6 +22,14 @@ struct Image {
   Loop rows;
   LoopAxis columns;
   std::int64_t pixel_bytes = 0;
+
+  std::int64_t row_bytes() const { return columns.size * pixel_bytes; }
+
+  /// Only whole cache lines stream well, so rows must follow each other without a gap.
+  bool worth_streaming() const {
+    return static_cast<std::size_t>(rows.count() * row_bytes()) >= kLeastStreamedBytes &&
+           rows.inner().strides[kOutput] == row_bytes() && row_bytes() % BytePicks::kBytes == 0;
+  }
 };
 
 Image image_of(const Operation& operation) {
@@ -53,11 +63,14 @@ class Strip {
     }
     shuffles_ = dense() && axis.strides[kInput] == pixel_bytes_ &&
                 find_picks(axis.size_in(kInput) * pixel_bytes_);
+    streams_ = shuffles_ && image.worth_streaming();
   }
 
   void fill(const std::byte* input_row, std::byte* output_row) const {
     std::byte* const output = output_row + output_start_;
-    if (shuffles_) {
+    if (streams_ && is_aligned(output, kWindow)) {
+      kernels_.stream_picked_bytes(input_row, picks_.data(), output, bytes());
+    } else if (shuffles_) {
       kernels_.pick_bytes(input_row, picks_.data(), output, bytes());
     } else if (pixel_bytes_ == 1 || pixel_bytes_ == 2 || pixel_bytes_ == 4 || pixel_bytes_ == 8) {
       visit_size(pixel_bytes_, [&](auto pixel) {
@@ -69,7 +82,7 @@ class Strip {
   }
 
   /// Whether copying a finished row is quicker than filling another.
-  bool repeats() const { return dense() && bytes() >= 64 && bytes() <= kCachedBytes; }
+  bool repeats() const { return dense() && !streams_ && bytes() >= 64 && bytes() <= kCachedBytes; }
 
   void repeat(const std::byte* filled_row, std::byte* output_row) const {
     std::memcpy(output_row + output_start_, filled_row + output_start_, bytes());
@@ -122,6 +135,7 @@ class Strip {
   std::int64_t output_start_;
   std::int64_t columns_;
   bool shuffles_;
+  bool streams_;
   std::array<std::int64_t, kMaxColumns> sources_;  // Bytes from the start of the input's row.
   std::array<BytePicks, kMaxPickedBytes / kWindow> picks_;
 };
@@ -170,7 +184,7 @@ void upsample(const Operation& operation, const OperandData& data, ThreadPool& t
   const Image image = image_of(operation);
   const std::int64_t rows = image.rows.count();
   const std::int64_t strips = round_up(image.columns.size, Strip::kMaxColumns) / Strip::kMaxColumns;
-  const std::int64_t strip_bytes = image.columns.size * image.pixel_bytes / strips;
+  const std::int64_t strip_bytes = image.row_bytes() / strips;
   // An item is one row of one strip.
   for_each_share(threads, strips * rows, strip_bytes, [&](std::int64_t item, std::int64_t end) {
     while (item < end) {
@@ -179,6 +193,7 @@ void upsample(const Operation& operation, const OperandData& data, ThreadPool& t
       fill_rows(strip, image.rows, data, item % rows, count);
       item += count;
     }
+    if (image.worth_streaming()) hwy::FlushStream();
   });
 }
 

@@ -14,10 +14,6 @@ namespace {
 
 using Pointers = PerOperand<Input>;
 
-bool aligned(const void* pointer, std::size_t alignment) {
-  return (reinterpret_cast<std::uintptr_t>(pointer) & (alignment - 1)) == 0;
-}
-
 Status check_pointer(const Operation& operation, int operand, const Input& pointer) {
   const std::string_view name = name_of(operation.kind, operand);
   const DataType type = operation.types[operand];
@@ -29,7 +25,7 @@ Status check_pointer(const Operation& operation, int operand, const Input& point
   if (pointer.data == nullptr) {
     return failure(StatusCode::kNullPointer, "{} is null, expected its data", name);
   }
-  if (!aligned(pointer.data, size_of(type))) {
+  if (!is_aligned(pointer.data, size_of(type))) {
     return invalid_argument("{} is at {}, expected a multiple of {} for {}", name, pointer.data,
                             size_of(type), to_string(type));
   }
@@ -57,7 +53,7 @@ Status check_workspace(const Operation& operation, const OperandData& data,
     return failure(StatusCode::kNullPointer, "workspace is null, expected {} bytes", needed);
   }
   constexpr auto kAlignment = static_cast<std::size_t>(kCacheLine);
-  if (!aligned(workspace.data, kAlignment)) {
+  if (!is_aligned(workspace.data, kAlignment)) {
     return invalid_argument("workspace is at {}, expected a multiple of {}", workspace.data,
                             kAlignment);
   }

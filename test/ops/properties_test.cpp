@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/data_types.hpp"
+#include "kernels/cpu/dense_kernels.hpp"
 #include "sightline/ops.hpp"
 #include "test/ops/test_tensor.hpp"
 #include "test/support/contexts.hpp"
@@ -312,6 +313,23 @@ TEST(OperatorProperties, LargeTensorsOnSeveralThreads) {
   }
   const TestTensor coarse = dense(random, kType, {1, 2, 3, 10, 1300});
   check_upsample(coarse, dense(random, kType, {1, 2, 4, 23, 2600}), {}, context);
+}
+
+TEST(OperatorProperties, OutputsLargeEnoughToBypassTheCaches) {
+  constexpr DataType kType = DataType::kFloat64;
+  constexpr std::int64_t kCount = cpu::kLeastStreamedBytes / sizeof(double) + 5;
+  Random random;
+  const TestTensor input = dense(random, kType, {kCount});
+  const TestTensor output = dense(random, kType, {kCount});
+  check_floor(input, output);
+  check_select(as_condition(dense(random, DataType::kBool, {kCount})), input, output, output);
+
+  // With a gap of one element between the planes, only every second plane is aligned.
+  constexpr std::int64_t kWidth = 100;
+  constexpr std::int64_t kHeight = kCount / kWidth / 2 + 1;
+  const Dims strides = {0, 0, kHeight * kWidth + 1, kWidth, 1};
+  check_upsample(dense(random, kType, {1, 1, 2, 500, 37}),
+                 {random, kType, {1, 1, 2, kHeight, kWidth}, strides}, {}, cpu_context(2));
 }
 
 }  // namespace
