@@ -19,18 +19,20 @@ bev:
 head:
   type: geometric
   # Scores rank boxes and are no probabilities. Lower this to miss less, and see more bushes.
-  score_threshold: 0.25
+  score_threshold: 0.2
   # One clustering for each gap. The narrow ones part neighbours; the wide ones join the pieces of
   # a far or partly hidden object.
   cluster_gaps: [0.0, 0.4, 1.0]
   min_points: 10
   # The usual length, width and height of each class, and their standard deviation as a fraction.
-  # A partly seen object grows to this size. A class may have several priors.
+  # A partly seen object grows to this size. The weight multiplies the score: it is lower for
+  # classes that are rarer and that walls or posts resemble. A class may have several priors.
   priors:
-    - {class: car, size: [4.1, 1.7, 1.55], spread: 0.12}
-    - {class: truck, size: [8.0, 2.5, 3.1], spread: 0.15}
-    - {class: pedestrian, size: [0.7, 0.6, 1.72], spread: 0.1}
-    - {class: cyclist, size: [1.75, 0.6, 1.72], spread: 0.1}
+    - {class: car, size: [4.0, 1.7, 1.55], spread: 0.12, weight: 1.0}
+    - {class: car, size: [5.1, 1.95, 2.1], spread: 0.1, weight: 0.55}  # Vans.
+    - {class: truck, size: [8.0, 2.5, 3.1], spread: 0.15, weight: 0.55}
+    - {class: pedestrian, size: [0.75, 0.6, 1.72], spread: 0.1, weight: 0.55}
+    - {class: cyclist, size: [1.75, 0.6, 1.72], spread: 0.1, weight: 0.5}
 
 # Each object is proposed at several scales and as several classes. Real objects do not overlap, so
 # the threshold is low and holds across classes.

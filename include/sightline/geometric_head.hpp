@@ -26,6 +26,9 @@ struct ClassPrior {
   std::array<float, 3> size{0, 0, 0};
   /// The standard deviation of real sizes, as a fraction of `size`: 0.01 to 1.
   float spread = 0.12F;
+  /// Multiplies its scores: above 0, at most 1. Lower it for a class that is rare, or that walls
+  /// and bushes resemble.
+  float weight = 1;
 };
 
 struct GeometricHeadOptions {

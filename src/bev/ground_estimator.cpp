@@ -24,6 +24,7 @@ GroundEstimator::GroundEstimator(const BevGrid& grid, float max_slope)
       stride_(columns_ + 2 * kBorder),
       rise_(max_slope * grid.x.cell_size * static_cast<float>(factor_)),
       low_(static_cast<std::size_t>(rows_ + 2 * kBorder) * stride_),
+      top_(low_.size()),
       kind_(low_.size()),
       bound_(low_.size()),
       filler_(rows_, columns_) {
@@ -50,6 +51,10 @@ void GroundEstimator::run(const std::int32_t* cells, const CellSpan* spans, std:
     if (kind_[sample] == Kind::kGround) filler_.set(unpadded(sample), low_[sample]);
   }
   filler_.fill(ground);
+  for (const int sample : samples_) {
+    float& height = ground[unpadded(sample)];
+    height = std::min(height, low_[sample]);
+  }
 }
 
 void GroundEstimator::gather_samples(const std::int32_t* cells, const CellSpan* spans,
@@ -60,7 +65,11 @@ void GroundEstimator::gather_samples(const std::int32_t* cells, const CellSpan* 
   for (std::int64_t i = 0; i < count; ++i) {
     const int sample =
         padded_index(cells[i] / fine_columns_ / factor_, cells[i] % fine_columns_ / factor_);
-    if (kind_[sample] == Kind::kEmpty) samples_.push_back(sample);
+    if (kind_[sample] == Kind::kEmpty) {
+      samples_.push_back(sample);
+      top_[sample] = spans[i].top;
+    }
+    top_[sample] = std::max(top_[sample], spans[i].top);
     const bool lower = spans[i].low < low_[sample];
     const Kind kind = spans[i].top - spans[i].low <= kRoughness ? Kind::kFlat : Kind::kUpright;
     kind_[sample] = lower ? kind : kind_[sample];
@@ -116,21 +125,21 @@ void GroundEstimator::bound_by_slope() {
   for (int row = rows_ - 1; row >= 0; --row) sweep_row(row, -1);
 }
 
-// Starts from the flat samples within the bound and spreads over gentle steps. That wins back a
-// road beside a ditch or on an embankment, which the bound alone would take for an object.
+// Starts from the bare cells within the bound and spreads over gentle steps. That wins back a road
+// beside a ditch or on an embankment, which the bound alone would take for an object.
 void GroundEstimator::grow_ground() {
   pending_.clear();
   const auto accept = [&](int sample) {
     kind_[sample] = Kind::kGround;
     pending_.push_back(sample);
   };
-  for (const int sample : samples_) {
-    if (kind_[sample] == Kind::kFlat && low_[sample] <= bound_[sample]) accept(sample);
-  }
-  if (pending_.empty())
-    std::for_each(samples_.begin(), samples_.end(), [&](int sample) {
-      if (low_[sample] <= bound_[sample]) accept(sample);
-    });
+  const auto seed = [&](float max_span) {
+    for (const int sample : samples_) {
+      if (top_[sample] - low_[sample] <= max_span && low_[sample] <= bound_[sample]) accept(sample);
+    }
+  };
+  seed(kRoughness + rise_);
+  if (pending_.empty()) seed(kNoPoint);
   while (!pending_.empty()) {
     const int sample = pending_.back();
     pending_.pop_back();

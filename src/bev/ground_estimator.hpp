@@ -54,6 +54,7 @@ class GroundEstimator {
   /// The most that the ground rises from one cell to the next.
   float rise_;
   std::vector<float> low_;
+  std::vector<float> top_;
   std::vector<Kind> kind_;
   /// The highest that the ground can be, given the slope and the samples all around.
   std::vector<float> bound_;

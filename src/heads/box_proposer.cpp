@@ -1,8 +1,9 @@
 #include "heads/box_proposer.hpp"
 
+#include <tuple>
+#include <utility>
+
 #include "core/trigonometry.hpp"
-#include "heads/l_shape.hpp"
-#include "heads/scoring.hpp"
 
 namespace sightline::geometric {
 namespace {
@@ -11,6 +12,21 @@ namespace {
 constexpr Interval kBody{0.25F, 0.6F};
 // What stands between these distances from a box crowds it.
 constexpr Interval kSurroundings{0.1F, 0.6F};
+// What starts this far above an object hangs over it, and what only ends there is taller than it.
+constexpr float kOverhead = 0.4F;
+// A box this near to the sensor is on the vehicle that carries it.
+constexpr float kOwnVehicle = 0.8F;
+// A cluster shows at least this share of its class's length or width.
+constexpr float kLeastSide = 0.35F;
+// An object that reaches the top beam may be the foot of something taller.
+constexpr float kUnseenTop = 0.6F;
+// A box with less room than this to spare is not tried elsewhere, or shorter.
+constexpr float kLeastShift = 0.3F;
+// What the score of each less direct reading of a cluster is multiplied by.
+constexpr float kFragmentLikelihood = 0.7F;
+constexpr float kEndOnLikelihood = 0.7F;
+constexpr float kShortLikelihood = 0.9F;
+constexpr float kShiftLikelihood = 0.8F;
 
 // An extent near the prior's was probably seen whole; a much shorter one says nothing.
 float completed_extent(float seen, float usual) {
@@ -28,99 +44,139 @@ std::array<Interval, 3> ways_to_grow(Interval seen, float length) {
   return {both, upward, downward};
 }
 
+// The likeliest footprint of the whole object.
+Footprint completed(Footprint seen, int length_axis, const ClassPrior& prior) {
+  for (int axis = 0; axis < 2; ++axis) {
+    const float usual = prior.size[axis == length_axis ? 0 : 1];
+    Interval& along = seen.along[axis];
+    along = ways_to_grow(along, completed_extent(along.length(), usual))[0];
+  }
+  return seen;
+}
+
 }  // namespace
 
-BoxProposer::BoxProposer(const StandingCell* members, int count, const StandingCells& cells,
-                         const RangeImage& image)
-    : members_(members), count_(count), cells_(cells), image_(image), low_(members->low) {
-  const StandingCell* tallest = members;
-  for (const StandingCell* cell = members; cell != members + count; ++cell) {
-    points_ += cell->points;
-    ground_ += cell->ground;
-    low_ = std::min(low_, cell->low);
-    if (cell->top > tallest->top) tallest = cell;
-  }
-  ground_ /= static_cast<float>(count);
-  top_ = tallest->top;
-  top_is_seen_ = image.sees_above(length_of(tallest->position), tallest->ground + top_);
-}
-
-std::optional<Proposal> BoxProposer::propose(const ClassPrior& prior) {
-  const Appearance at_best{{prior.size[0], prior.size[1], top_}, low_, points_, top_is_seen_};
-  if (shape_score(at_best, prior) < kLeastScore) return {};
-  if (!seen_) seen_ = fit_l_shape(members_, count_).widened(0.03F);
-
+Proposal BoxProposer::propose(const Appearance& fitted, const Appearance& facing,
+                              const ClassPrior& prior) const {
   Proposal best;
-  for (int length_axis = 0; length_axis < 2; ++length_axis) {
-    const Proposal next = propose_along(length_axis, prior, std::max(best.score, kLeastScore));
-    if (next.score > best.score) best = next;
-  }
-  if (best.score < kLeastScore) return {};
+  const auto consider = [&](int length_axis, const Appearance& cluster, float likelihood) {
+    const float score_to_beat = std::max(best.score, kLeastScore);
+    const Proposal next =
+        propose_along(length_axis, cluster, prior, likelihood * prior.weight, score_to_beat);
+    if (next.score > score_to_beat) best = next;
+  };
+  consider(0, fitted, 1);
+  consider(1, fitted, 1);
+  // A rounded end gives no heading. But if no side shows, the object points at the sensor.
+  const auto& [first, second] = facing.footprint().along;
+  consider(std::abs(second.centre()) > std::abs(first.centre()) ? 1 : 0, facing, kEndOnLikelihood);
   return best;
 }
 
-Proposal BoxProposer::propose_along(int length_axis, const ClassPrior& prior,
+// The cues come cheapest first, since most clusters fail an early one.
+Proposal BoxProposer::propose_along(int length_axis, const Appearance& cluster,
+                                    const ClassPrior& prior, float likelihood,
                                     float score_to_beat) const {
-  const int width_axis = 1 - length_axis;
-  const Appearance seen{
-      {seen_->along[length_axis].length(), seen_->along[width_axis].length(), top_},
-      low_,
-      points_,
-      top_is_seen_};
-  float score = shape_score(seen, prior);
+  const Footprint own = cluster.footprint();
+  const bool shows_a_side = own.along[length_axis].length() > kLeastSide * prior.size[0] ||
+                            own.along[1 - length_axis].length() > kLeastSide * prior.size[1];
+  if (!shows_a_side) return {};
+  const float size = size_score(cluster, length_axis, prior);
+  if (likelihood * size < score_to_beat) return {};
+
+  Appearance seen = cluster;
+  float score = size * presence_score(cluster, length_axis, prior);
+  if (score < kFragmentLikelihood * size) {
+    const Appearance whole = with_fragments(cluster, length_axis, prior);
+    const float whole_score = kFragmentLikelihood * size_score(whole, length_axis, prior) *
+                              presence_score(whole, length_axis, prior);
+    if (whole_score > score) std::tie(seen, score) = std::pair(whole, whole_score);
+  }
+  score *= likelihood;
+  if (!image_.sees_above(length_of(seen.footprint().centre()), seen.ground() + seen.top())) {
+    score *= kUnseenTop;
+  }
   if (score < score_to_beat) return {};
 
-  Vec2 size;
-  size[length_axis] = completed_extent(seen.extents[0], prior.size[0]);
-  size[width_axis] = completed_extent(seen.extents[1], prior.size[1]);
-  const Placement placement = place(size, prior);
-  score *= placement.score;
-  if (score < score_to_beat) return {};
-  score *= isolation_score(seen, points_around(placement.footprint));
+  const auto [footprint, fit] = place(seen, length_axis, prior, score_to_beat / score);
+  score *= fit;
 
-  const auto [x, y] = placement.footprint.centre();
-  const float height = completed_extent(top_, prior.size[2]);
-  const float yaw = seen_->axes.yaw - static_cast<float>(length_axis * kPi / 2);
-  return {{x, y, ground_ + height / 2, size[length_axis], size[width_axis], height, yaw},
-          score,
-          prior.label};
+  const auto [x, y] = footprint.centre();
+  const float height = completed_extent(seen.top(), prior.size[2]);
+  const float yaw = footprint.axes.yaw - static_cast<float>(length_axis * kPi / 2);
+  const Box box{x,
+                y,
+                seen.ground() + height / 2,
+                footprint.along[length_axis].length(),
+                footprint.along[1 - length_axis].length(),
+                height,
+                yaw};
+  return {box, score, prior.label};
 }
 
-// Grows the seen rectangle to `size`, into space that the sensor did not see to be free.
-BoxProposer::Placement BoxProposer::place(Vec2 size, const ClassPrior& prior) const {
-  constexpr float kLeastShift = 0.3F;
-  constexpr float kUnlikely = 0.85F;
-  const Interval body{ground_ + kBody.min * prior.size[2], ground_ + kBody.max * prior.size[2]};
-  const auto score_of = [&](const Footprint& footprint) {
-    if (footprint.contains({0, 0})) return 0.0F;  // The vehicle that carries the sensor.
-    return solidity_score(image_.probe(footprint, body), prior);
+// The beams on a far car's bumper, boot and roof lie further apart than the car from a fence. So a
+// cluster takes in whatever else would be inside its box.
+Appearance BoxProposer::with_fragments(const Appearance& cluster, int length_axis,
+                                       const ClassPrior& prior) const {
+  const Footprint footprint = completed(cluster.footprint(), length_axis, prior);
+  const float ceiling = std::max(greatest_extent(prior, 2), cluster.top());
+  Appearance whole(footprint.axes);
+  cells_.for_each_in(footprint, [&](const StandingCell& cell) {
+    if (cell.top <= ceiling) whole.add(cell);
+  });
+  return whole.points() > cluster.points() ? whole : cluster;
+}
+
+// Grows what was seen to the size of the class, into space that the sensor did not see to be free.
+BoxProposer::Placement BoxProposer::place(const Appearance& seen, int length_axis,
+                                          const ClassPrior& prior, float score_to_beat) const {
+  const Interval body{seen.ground() + kBody.min * prior.size[2],
+                      seen.ground() + kBody.max * prior.size[2]};
+  const Footprint part = seen.footprint();
+  Placement best{completed(part, length_axis, prior)};
+  const auto consider = [&](const Footprint& footprint, float likelihood) {
+    if (std::max(best.score, score_to_beat) >= likelihood) return;
+    if (footprint.widened(kOwnVehicle).contains({0, 0})) return;
+    float score = likelihood * solidity_score(image_.probe(footprint, body), prior);
+    if (score <= best.score) return;
+    score *= isolation_score(seen, look_around(footprint, seen));
+    if (score > best.score) best = {footprint, score};
+  };
+  const auto consider_along = [&](int axis, Interval along, float likelihood) {
+    Footprint footprint = best.footprint;
+    if (footprint.along[axis].length() - part.along[axis].length() < kLeastShift) return;
+    footprint.along[axis] = along;
+    consider(footprint, likelihood);
   };
 
-  const std::array ways{ways_to_grow(seen_->along[0], size[0]),
-                        ways_to_grow(seen_->along[1], size[1])};
-  Placement best{{seen_->axes, {ways[0][0], ways[1][0]}}};
-  best.score = score_of(best.footprint);
+  consider(best.footprint, 1);
+  const Interval length = part.along[length_axis];
+  const float shortest = std::max(length.length(), prior.size[0] * (1 - 1.5F * prior.spread));
+  consider_along(length_axis, ways_to_grow(length, shortest)[0], kShortLikelihood);
   for (int axis = 0; axis < 2; ++axis) {
-    if (size[axis] - seen_->along[axis].length() < kLeastShift) continue;
-    for (int way = 1; way < 3 && best.score < kUnlikely; ++way) {
-      Footprint moved = best.footprint;
-      moved.along[axis] = ways[axis][way];
-      const float score = kUnlikely * score_of(moved);
-      if (score > best.score) best = {moved, score};
-    }
+    const auto ways = ways_to_grow(part.along[axis], best.footprint.along[axis].length());
+    for (int way = 1; way < 3; ++way) consider_along(axis, ways[way], kShiftLikelihood);
   }
   return best;
 }
 
-int BoxProposer::points_around(const Footprint& footprint) const {
-  const Footprint own = footprint.widened(kSurroundings.min);
-  int points = 0;
+Surroundings BoxProposer::look_around(const Footprint& footprint, const Appearance& seen) const {
+  const float overhead = seen.top() + kOverhead;
+  const Footprint own = seen.footprint().widened(kSurroundings.min);
+  const Footprint box = footprint.widened(kSurroundings.min);
+  int inside = 0;
+  Surroundings around;
   cells_.for_each_in(footprint.widened(kSurroundings.max), [&](const StandingCell& cell) {
-    const bool overhead = cell.low > top_ + 0.5F;
-    const bool towers = cell.top > top_ + 0.3F;
-    if (!overhead && (towers || !own.contains(cell.position))) points += cell.points;
+    if (cell.low > overhead) return;
+    if (cell.top > overhead) {
+      around.taller += cell.points;
+    } else if (!own.contains(cell.position)) {
+      (box.contains(cell.position) ? inside : around.beside) += cell.points;
+    }
   });
-  return points;
+  // Points in the box may be the object's own, so they count half.
+  around.beside += inside / 2;
+  return around;
 }
 
 }  // namespace sightline::geometric

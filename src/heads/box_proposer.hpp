@@ -1,16 +1,15 @@
 // From a cluster to a scored box of one class.
 #pragma once
 
-#include <optional>
-
 #include "heads/range_image.hpp"
+#include "heads/scoring.hpp"
 #include "heads/standing_cells.hpp"
 #include "sightline/geometric_head.hpp"
 
 namespace sightline::geometric {
 
 /// Boxes that score less are not proposed.
-inline constexpr float kLeastScore = 0.05F;
+inline constexpr float kLeastScore = 0.1F;
 
 struct Proposal {
   Box box;
@@ -18,37 +17,31 @@ struct Proposal {
   std::int32_t label = 0;
 };
 
-/// Fits boxes to one cluster. It refers to its arguments, and there is at least one member.
+/// Fits boxes to clusters. It refers to its arguments.
 class BoxProposer {
  public:
-  BoxProposer(const StandingCell* members, int count, const StandingCells& cells,
-              const RangeImage& image);
+  BoxProposer(const StandingCells& cells, const RangeImage& image) : cells_(cells), image_(image) {}
 
-  /// The best box of this class, if any scores kLeastScore.
-  std::optional<Proposal> propose(const ClassPrior& prior);
+  /// The best box of this class for a cluster, which is given in the axes of its L shape and in
+  /// those of the line of sight. Its score is 0 if none scores kLeastScore.
+  Proposal propose(const Appearance& fitted, const Appearance& facing,
+                   const ClassPrior& prior) const;
 
  private:
   struct Placement {
     Footprint footprint;
     float score = 0;
   };
-  Proposal propose_along(int length_axis, const ClassPrior& prior, float score_to_beat) const;
-  Placement place(Vec2 size, const ClassPrior& prior) const;
-  int points_around(const Footprint& footprint) const;
+  Proposal propose_along(int length_axis, const Appearance& cluster, const ClassPrior& prior,
+                         float likelihood, float score_to_beat) const;
+  Appearance with_fragments(const Appearance& cluster, int length_axis,
+                            const ClassPrior& prior) const;
+  Placement place(const Appearance& seen, int length_axis, const ClassPrior& prior,
+                  float score_to_beat) const;
+  Surroundings look_around(const Footprint& footprint, const Appearance& seen) const;
 
-  const StandingCell* members_;
-  int count_;
   const StandingCells& cells_;
   const RangeImage& image_;
-
-  int points_ = 0;
-  /// The z of the ground, and heights above it.
-  float ground_ = 0;
-  float low_ = 0;
-  float top_ = 0;
-  bool top_is_seen_ = true;
-  /// Fitted when a prior first needs it.
-  std::optional<Footprint> seen_;
 };
 
 }  // namespace sightline::geometric

@@ -1,10 +1,14 @@
 // Rectangles on the ground plane.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 namespace sightline::geometric {
+
+inline constexpr float kFar = std::numeric_limits<float>::max();
 
 using Vec2 = std::array<float, 2>;
 
@@ -20,10 +24,12 @@ struct Axes {
   Vec2 to_world(Vec2 p) const { return {p[0] * cos - p[1] * sin, p[1] * cos + p[0] * sin}; }
 };
 
-/// A stretch of one axis, on which the sensor is at 0.
+/// A stretch of one axis, on which the sensor is at 0. It starts empty.
 struct Interval {
-  float min = 0;
-  float max = 0;
+  float min = kFar;
+  float max = -kFar;
+
+  void include(float value) { *this = {std::min(min, value), std::max(max, value)}; }
 
   float length() const { return max - min; }
   float centre() const { return (min + max) / 2; }
@@ -34,6 +40,12 @@ struct Interval {
 struct Footprint {
   Axes axes;
   std::array<Interval, 2> along;
+
+  void include(Vec2 point) {
+    const Vec2 local = axes.to_local(point);
+    along[0].include(local[0]);
+    along[1].include(local[1]);
+  }
 
   Vec2 centre() const { return axes.to_world({along[0].centre(), along[1].centre()}); }
   std::array<Vec2, 4> corners() const {

@@ -8,6 +8,8 @@
 #include "core/point_access.hpp"
 #include "heads/box_proposer.hpp"
 #include "heads/clustering.hpp"
+#include "heads/l_shape.hpp"
+#include "heads/row_splitter.hpp"
 #include "heads/scoring.hpp"
 
 namespace sightline {
@@ -17,6 +19,8 @@ using geometric::greatest_extent;
 using geometric::Proposal;
 
 constexpr std::int64_t kMaxProposals = 4096;
+// A cluster is ignored if it is longer than this many of the longest objects.
+constexpr float kMostInRow = 3;
 
 // Classes of about one height. Each tier is clustered without the cells that are too tall for it,
 // which frees a car from the wall or tree that it stands against.
@@ -24,6 +28,7 @@ struct Tier {
   std::vector<ClassPrior> priors;
   float ceiling = 0;
   float longest_diagonal = 0;
+  ClassPrior longest;
 };
 
 std::vector<Tier> make_tiers(std::vector<ClassPrior> priors) {
@@ -39,6 +44,7 @@ std::vector<Tier> make_tiers(std::vector<ClassPrior> priors) {
     Tier& tier = tiers.back();
     tier.priors.push_back(prior);
     tier.ceiling = ceiling;
+    if (prior.size[0] > tier.longest.size[0]) tier.longest = prior;
     tier.longest_diagonal =
         std::max(tier.longest_diagonal,
                  geometric::length_of({greatest_extent(prior, 0), greatest_extent(prior, 1)}));
@@ -132,17 +138,34 @@ class GeometricHead::Impl {
   }
 
   void propose(const Tier& tier, float cell_size) {
-    const auto fit_boxes = [&](const geometric::StandingCell* members, int count) {
-      geometric::BoxProposer proposer(members, count, cells_, image_);
-      for (const ClassPrior& prior : tier.priors) {
-        if (const std::optional<Proposal> proposal = proposer.propose(prior)) keep(*proposal);
-      }
+    const auto fit_boxes = [&](geometric::StandingCell* members, int count) {
+      fit_cluster(tier, members, count, cell_size);
     };
     clustering_.begin(cells_, tier.ceiling);
     for (const float gap : options_.cluster_gaps) {
       clustering_.join(gap / cell_size);
-      clustering_.for_each_new_cluster(options_.min_points, tier.longest_diagonal / cell_size,
-                                       fit_boxes);
+      clustering_.for_each_new_cluster(options_.min_points,
+                                       kMostInRow * tier.longest_diagonal / cell_size, fit_boxes);
+    }
+  }
+
+  void fit_cluster(const Tier& tier, geometric::StandingCell* members, int count, float cell_size) {
+    const geometric::BoxProposer proposer(cells_, image_);
+    while (count > 0) {
+      const geometric::Appearance cluster =
+          appearance_of(members, count, fit_l_shape(members, count));
+      if (cluster.points() < options_.min_points) return;
+      const geometric::Appearance facing =
+          appearance_of(members, count, geometric::axes_facing(cluster.footprint().centre()));
+      for (const ClassPrior& prior : tier.priors) {
+        const Proposal proposal = proposer.propose(cluster, facing, prior);
+        if (proposal.score > 0) keep(proposal);
+      }
+      const int first = split_row(members, count, cluster.footprint(), tier.longest, cell_size);
+      if (first == 0) return;
+      fit_cluster(tier, members, first, cell_size);
+      members += first;
+      count -= first;
     }
   }
 

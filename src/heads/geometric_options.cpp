@@ -21,6 +21,9 @@ Status check_prior(const ClassPrior& prior) {
   if (!(prior.spread >= 0.01F && prior.spread <= 1)) {
     return invalid_argument("spread is {}, expected 0.01 to 1", prior.spread);
   }
+  if (!(prior.weight > 0 && prior.weight <= 1)) {
+    return invalid_argument("weight is {}, expected above 0 and at most 1", prior.weight);
+  }
   return {};
 }
 

@@ -1,7 +1,5 @@
 #include "heads/l_shape.hpp"
 
-#include <limits>
-
 #include "core/trigonometry.hpp"
 
 namespace sightline::geometric {
@@ -15,7 +13,8 @@ constexpr int kCoarseStep = kHeadings / kLanes;
 constexpr int kSearchCells = 96;
 // A point this far from a side counts half.
 constexpr float kCloseness = 0.1F;
-constexpr float kFar = std::numeric_limits<float>::max();
+// Points this far behind the outermost one help to place a side.
+constexpr float kSideDepth = 0.3F;
 
 constexpr std::array<Axes, kHeadings> make_headings() {
   std::array<Axes, kHeadings> headings{};
@@ -31,61 +30,115 @@ constexpr std::array<Axes, kHeadings> kAxes = make_headings();
 
 using Lanes = std::array<float, kLanes>;
 
+// The cells that reach down to the lower body. Mirrors, windows and roofs blur the outline.
+struct Outline {
+  std::array<Vec2, kSearchCells> positions;
+  std::array<float, kSearchCells> weights;
+  int count = 0;
+};
+
+Outline outline_of(const StandingCell* cells, int count) {
+  Interval heights;
+  for (int i = 0; i < count; ++i) {
+    heights.include(cells[i].low);
+    heights.include(cells[i].top);
+  }
+  const float waist = heights.centre();
+  const auto is_low = [&](const StandingCell& cell) { return cell.low <= waist; };
+  const auto stride = std::count_if(cells, cells + count, is_low) / kSearchCells + 1;
+  Outline outline;
+  for (int i = 0, skipped = 0; i < count; ++i) {
+    if (!is_low(cells[i]) || ++skipped < stride) continue;
+    skipped = 0;
+    outline.positions[outline.count] = cells[i].position;
+    outline.weights[outline.count++] = std::sqrt(static_cast<float>(cells[i].points));
+  }
+  return outline;
+}
+
+// One side of the rectangle for each heading: the points p with p . normal = offset. The normal
+// points away from the sensor.
+struct Sides {
+  Lanes normal_x;
+  Lanes normal_y;
+  Lanes offset;
+  // From this side to the opposite one.
+  Lanes extent;
+
+  float project(int lane, Vec2 p) const { return p[0] * normal_x[lane] + p[1] * normal_y[lane]; }
+};
+
+// Each side starts at the outermost point, and then moves in to the mean of the points near it.
+void settle(Sides& sides, const Outline& outline) {
+  Lanes least, most, sum{}, total{};
+  least.fill(kFar);
+  most.fill(-kFar);
+  for (int i = 0; i < outline.count; ++i) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const float value = sides.project(lane, outline.positions[i]);
+      least[lane] = value < least[lane] ? value : least[lane];
+      most[lane] = value > most[lane] ? value : most[lane];
+    }
+  }
+  for (int i = 0; i < outline.count; ++i) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const float depth = sides.project(lane, outline.positions[i]) - least[lane];
+      const float margin = kSideDepth - depth;
+      const float weight = outline.weights[i] * (margin + std::abs(margin));
+      sum[lane] += weight * depth;
+      total[lane] += weight;
+    }
+  }
+  for (int lane = 0; lane < kLanes; ++lane) {
+    sides.offset[lane] = least[lane] + sum[lane] / total[lane];
+    sides.extent[lane] = most[lane] - least[lane];
+  }
+}
+
 // The best of the headings first, first + step and so on.
-int best_heading(const StandingCell* cells, int count, int first, int step) {
+int best_heading(const Outline& outline, int first, int step) {
   const auto heading_of = [&](int lane) { return (first + lane * step + kHeadings) % kHeadings; };
-  // Each axis is turned to point away from the sensor, so that the near side is the least value.
-  Lanes ux, uy, vx, vy;
-  const Vec2 anchor = cells[count / 2].position;
+  Sides u, v;
   for (int lane = 0; lane < kLanes; ++lane) {
     const Axes& axes = kAxes[heading_of(lane)];
-    const Vec2 local = axes.to_local(anchor);
-    const float u_sign = std::copysign(1.0F, local[0]);
-    const float v_sign = std::copysign(1.0F, local[1]);
-    ux[lane] = u_sign * axes.cos;
-    uy[lane] = u_sign * axes.sin;
-    vx[lane] = -v_sign * axes.sin;
-    vy[lane] = v_sign * axes.cos;
+    const Vec2 local = axes.to_local(outline.positions[outline.count / 2]);
+    u.normal_x[lane] = std::copysign(1.0F, local[0]) * axes.cos;
+    u.normal_y[lane] = std::copysign(1.0F, local[0]) * axes.sin;
+    v.normal_x[lane] = std::copysign(1.0F, local[1]) * -axes.sin;
+    v.normal_y[lane] = std::copysign(1.0F, local[1]) * axes.cos;
   }
+  settle(u, outline);
+  settle(v, outline);
 
-  const int stride = count / kSearchCells + 1;
-  Lanes u_near, v_near, closeness{};
-  u_near.fill(kFar);
-  v_near.fill(kFar);
-  for (int i = 0; i < count; i += stride) {
-    const auto [x, y] = cells[i].position;
+  Lanes merit{};
+  for (int i = 0; i < outline.count; ++i) {
     for (int lane = 0; lane < kLanes; ++lane) {
-      u_near[lane] = std::min(u_near[lane], x * ux[lane] + y * uy[lane]);
-      v_near[lane] = std::min(v_near[lane], x * vx[lane] + y * vy[lane]);
+      const float to_u = std::abs(u.project(lane, outline.positions[i]) - u.offset[lane]);
+      const float to_v = std::abs(v.project(lane, outline.positions[i]) - v.offset[lane]);
+      merit[lane] += outline.weights[i] / (kCloseness + (to_u < to_v ? to_u : to_v));
     }
   }
-  for (int i = 0; i < count; i += stride) {
-    const auto [x, y] = cells[i].position;
-    const float weight = std::sqrt(static_cast<float>(cells[i].points));
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const float distance = std::min(x * ux[lane] + y * uy[lane] - u_near[lane],
-                                      x * vx[lane] + y * vy[lane] - v_near[lane]);
-      closeness[lane] += weight / (kCloseness + distance);
-    }
+  // A rounded end fits many headings about as well. The tightest rectangle decides among them.
+  for (int lane = 0; lane < kLanes; ++lane) {
+    merit[lane] /= std::sqrt((u.extent[lane] + 0.5F) * (v.extent[lane] + 0.5F));
   }
-  const auto best = std::max_element(closeness.begin(), closeness.end()) - closeness.begin();
-  return heading_of(static_cast<int>(best));
+  return heading_of(static_cast<int>(std::max_element(merit.begin(), merit.end()) - merit.begin()));
 }
 
 }  // namespace
 
-Footprint fit_l_shape(const StandingCell* cells, int count) {
-  const int coarse = best_heading(cells, count, 0, kCoarseStep);
-  const int heading = best_heading(cells, count, coarse - kLanes / 2, 1);
-  Footprint footprint{kAxes[heading], {{{kFar, -kFar}, {kFar, -kFar}}}};
-  for (int i = 0; i < count; ++i) {
-    const Vec2 local = footprint.axes.to_local(cells[i].position);
-    for (int axis = 0; axis < 2; ++axis) {
-      Interval& along = footprint.along[axis];
-      along = {std::min(along.min, local[axis]), std::max(along.max, local[axis])};
-    }
-  }
-  return footprint;
+Axes fit_l_shape(const StandingCell* cells, int count) {
+  const Outline outline = outline_of(cells, count);
+  const int coarse = best_heading(outline, 0, kCoarseStep);
+  return kAxes[best_heading(outline, coarse - kLanes / 2, 1)];
+}
+
+Axes axes_facing(Vec2 position) {
+  // A quarter turn changes nothing, so the position is turned into the first quadrant.
+  const Vec2 folded{std::abs(position[0]), std::abs(position[1])};
+  const Vec2 turned = position[0] * position[1] < 0 ? Vec2{folded[1], folded[0]} : folded;
+  return *std::partition_point(kAxes.begin(), kAxes.end() - 1,
+                               [&](const Axes& axes) { return axes.to_local(turned)[1] > 0; });
 }
 
 }  // namespace sightline::geometric

@@ -38,7 +38,7 @@ int clamped(float value, float most) {
 
 // Where a ray from the sensor is inside a footprint, and how squarely it enters.
 struct Crossing {
-  Interval distance{0, std::numeric_limits<float>::max()};
+  Interval distance{0, kFar};
   float squareness = 1;
 };
 

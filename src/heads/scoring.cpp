@@ -5,6 +5,9 @@
 namespace sightline::geometric {
 namespace {
 
+// The slope between two beams of a 64-beam lidar.
+constexpr float kBeamSpacing = 0.007F;
+
 // 1 at 0, 0.62 at one deviation, 0.2 at two: a bell curve with heavier tails and no exp().
 float bell(float deviations) {
   const float base = 1 + deviations * deviations / 8;
@@ -20,40 +23,63 @@ float share(int part, int rest) {
   return static_cast<float>(part) / static_cast<float>(std::max(part + rest, 1));
 }
 
+// Length, width and height.
+std::array<float, 3> extents_of(const Appearance& seen, int length_axis) {
+  const Footprint footprint = seen.footprint();
+  return {footprint.along[length_axis].length(), footprint.along[1 - length_axis].length(),
+          seen.top()};
+}
+
 }  // namespace
 
 float greatest_extent(const ClassPrior& prior, int axis) {
   return prior.size[axis] * (1 + 3 * prior.spread);
 }
 
-float shape_score(const Appearance& seen, const ClassPrior& prior) {
-  std::array<float, 3> part{};
-  for (int axis = 0; axis < 3; ++axis) part[axis] = seen.extents[axis] / prior.size[axis];
-  const auto excess = [&](int axis) { return std::max(part[axis] - 1, 0.0F) / prior.spread; };
+float size_score(const Appearance& seen, int length_axis, const ClassPrior& prior) {
+  // Mirrors, limbs and a heading that is slightly off widen an object; the ground errs less.
+  constexpr std::array<float, 3> kError{0.2F, 0.15F, 0.08F};
+  const std::array<float, 3> extents = extents_of(seen, length_axis);
+  float score = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    const float excess = std::max(extents[axis] - prior.size[axis], 0.0F);
+    score *= bell(excess / (prior.spread * prior.size[axis] + kError[axis]));
+  }
+  return score;
+}
 
-  // Length and width may be partly hidden, so only too much counts. The top is nearly always seen.
-  const float size =
-      bell(excess(0) / 1.5F) * bell(excess(1) / 1.5F) * bell((part[2] - 1) / prior.spread / 1.25F);
+float presence_score(const Appearance& seen, int length_axis, const ClassPrior& prior) {
+  const auto [length, width, top] = extents_of(seen, length_axis);
+  const auto [usual_length, usual_width, usual_height] = prior.size;
+
+  // The top may lie up to one beam above the highest point.
+  const float beam_gap = kBeamSpacing * length_of(seen.footprint().centre());
+  const float shortfall = std::max(usual_height - top - beam_gap, 0.0F);
+  const float tall = bell(shortfall / (prior.spread * usual_height + 0.05F));
+  const float grounded = 1 - ramp(seen.low() / usual_height, 0.55F, 1);
+
   // One whole side should show, and something behind it: a wall has no depth.
-  const float side = ramp(std::max(part[0], part[1]), 0.3F, 0.8F);
-  const float depth =
-      0.25F + 0.75F * ramp(std::min(seen.extents[0], seen.extents[1]) / prior.size[1], 0.1F, 0.5F);
-  const float length = 0.6F + 0.4F * ramp(part[0], 0.2F, 0.7F);
-  const float grounded = 1 - ramp(seen.low / prior.size[2], 0.35F, 0.9F);
-  const float support = share(seen.points, 15);
-  return size * side * depth * length * grounded * support * (seen.top_is_seen ? 1 : 0.6F);
+  const float side = ramp(std::max(length / usual_length, width / usual_width), 0.25F, 0.8F);
+  const float full_depth = std::max(0.45F * usual_width, std::min(0.75F * usual_width, 0.45F));
+  const float deep = 0.25F + 0.75F * ramp(std::min(length, width) / full_depth, 0.25F, 1);
+  const float guessed = bell(std::max(usual_length - length, 0.0F) / 4);
+  return tall * grounded * side * deep * guessed * share(seen.points(), 15);
 }
 
 float solidity_score(const RayCounts& rays, const ClassPrior& prior) {
-  const float opaque = bell(share(rays.passed, rays.hits + rays.hidden / 2) / 0.25F);
+  // A narrow object fills less of its box: rays pass between legs and through wheels.
+  const float usual_passing = 0.12F + 0.3F / prior.size[1];
+  const float opaque = bell(share(rays.passed, rays.hits + rays.hidden / 2) / usual_passing);
+  // Rays end on a vehicle's skin, and anywhere inside a bush.
   const float mean_depth = rays.depth / static_cast<float>(std::max(rays.hits, 1));
-  const float flush = bell(mean_depth / (0.2F + 0.05F * prior.size[1]));
-  const float visible = 0.4F + 0.6F * ramp(share(rays.hits, rays.hidden), 0, 0.6F);
+  const float flush = bell(std::max(mean_depth - 0.12F, 0.0F) / 0.25F);
+  const float visible = 0.4F + 0.6F * ramp(share(rays.hits, rays.hidden), 0, 0.5F);
   return opaque * flush * visible;
 }
 
-float isolation_score(const Appearance& seen, int around) {
-  return bell(share(around, seen.points) / 0.15F);
+float isolation_score(const Appearance& seen, Surroundings around) {
+  return bell(share(around.taller, seen.points()) / 0.15F) *
+         bell(share(around.beside, seen.points()) / 0.25F);
 }
 
 }  // namespace sightline::geometric

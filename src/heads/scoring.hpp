@@ -1,32 +1,33 @@
-// How much a cluster looks like an object of a class. Each cue is a factor from 0 to 1, so any one
-// of them can rule a box out.
+// How much a box looks like an object of a class. Each cue is a factor from 0 to 1, so any one of
+// them can rule a box out.
 #pragma once
 
+#include "heads/appearance.hpp"
 #include "heads/range_image.hpp"
 #include "sightline/geometric_head.hpp"
 
 namespace sightline::geometric {
 
-/// What was seen of a cluster, along the length, width and height of a box.
-struct Appearance {
-  std::array<float, 3> extents{};
-  /// The height of its lowest point.
-  float low = 0;
-  int points = 0;
-  /// False if it reaches the top beam.
-  bool top_is_seen = true;
-};
-
-/// The greatest extent along `axis` that an object of the class is taken to have.
+/// The greatest length, width or height (`axis` 0, 1 or 2) that an object of the class has.
 float greatest_extent(const ClassPrior& prior, int axis);
 
-/// Its size, and how much of it was seen.
-float shape_score(const Appearance& seen, const ClassPrior& prior);
+/// Whether it is no longer, wider or taller than the class. More cells cannot raise this. The
+/// box's length lies along the footprint's `length_axis`.
+float size_score(const Appearance& seen, int length_axis, const ClassPrior& prior);
+
+/// Whether it is as tall as the class, stands on the ground, and shows enough of itself.
+float presence_score(const Appearance& seen, int length_axis, const ClassPrior& prior);
 
 /// Whether the rays aimed at the body of the box end on its sides.
 float solidity_score(const RayCounts& rays, const ClassPrior& prior);
 
-/// Whether it stands free: `around` points lie next to the box or tower over it.
-float isolation_score(const Appearance& seen, int around);
+/// Points in and next to a box that are not the object's.
+struct Surroundings {
+  int taller = 0;
+  int beside = 0;
+};
+
+/// Whether it stands free, unlike a piece of a wall, hedge or tree.
+float isolation_score(const Appearance& seen, Surroundings around);
 
 }  // namespace sightline::geometric

@@ -16,6 +16,7 @@ void read_geometric_head(yaml::Section& section, const std::vector<std::string>&
     entry.required("class", prior.label, classes);
     entry.required("size", prior.size);
     entry.optional("spread", prior.spread);
+    entry.optional("weight", prior.weight);
   });
   section.optional("cluster_gaps", options.cluster_gaps);
   section.optional("min_points", options.min_points);

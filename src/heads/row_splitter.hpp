@@ -1,0 +1,16 @@
+// Parts objects that stand in a row with less than a cell between them, as parked cars do.
+#pragma once
+
+#include "heads/footprint.hpp"
+#include "heads/standing_cells.hpp"
+#include "sightline/geometric_head.hpp"
+
+namespace sightline::geometric {
+
+/// If `footprint`, which bounds the cells, is as wide as one object of the class and too long for
+/// it, looks for a deep dip in the cells' heights about one length from the near end. Moves the
+/// cells before the dip to the front and returns their number, which is below `count`; else 0.
+int split_row(StandingCell* cells, int count, const Footprint& footprint, const ClassPrior& prior,
+              float cell_size);
+
+}  // namespace sightline::geometric
