@@ -9,11 +9,8 @@
 
 namespace sightline {
 
-/// Fails unless the views lie on the host, have the types of CandidatesView and agree in length.
-Status check_ready_made(std::string_view operation, const CandidatesView& source);
-
 /// Copies a checked `source`, which may view `target`, as float32 with labels: 0 if it has none.
-/// Fails at a label that is no index below `class_count` or, if that is 0, does not fit an int32.
+/// Fails at a label that is no index below `class_count`, unless that is 0.
 Status copy_ready_made(std::string_view operation, const CandidatesView& source,
                        std::size_t class_count, Candidates& target);
 

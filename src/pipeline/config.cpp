@@ -12,13 +12,13 @@
 namespace sightline {
 namespace {
 
-/// Turns a stage's "operation: name is ..." into "section.name is ...".
-Status within(std::string_view section, const Status& status) {
+/// Turns a stage's "operation: name is ..." into "`lead`name is ...".
+Status within(std::string_view lead, const Status& status) {
   if (status.ok()) return status;
   std::string_view message = status.message();
   const std::size_t colon = message.find(": ");
   if (colon < message.find(" is ")) message.remove_prefix(colon + 2);
-  return failure(status.code(), "{}.{}", section, message);
+  return failure(status.code(), "{}{}", lead, message);
 }
 
 Status check_range(std::string_view name, std::int64_t value, std::int64_t least,
@@ -47,8 +47,8 @@ Status check_geometric(const PipelineConfig& config) {
   if (config.classes.empty()) {
     return invalid_argument("classes is empty, expected the names of the head's labels");
   }
-  SIGHTLINE_TRY(within("bev", validate(config.bev)));
-  SIGHTLINE_TRY(within("head", validate(config.head.geometric)));
+  SIGHTLINE_TRY(within("bev.", validate(config.bev)));
+  SIGHTLINE_TRY(within("head.", validate(config.head.geometric)));
   const std::vector<ClassPrior>& priors = config.head.geometric.priors;
   for (std::size_t index = 0; index < priors.size(); ++index) {
     SIGHTLINE_TRY(check_range(fmt::format("head.priors.{}.label", index), priors[index].label, 0,
@@ -64,14 +64,24 @@ Status check_head(const PipelineConfig& config) {
   return config.head.type == HeadType::kGeometric ? check_geometric(config) : Status();
 }
 
-Status check_step(const NmsStep& step, const PipelineConfig& config) {
-  SIGHTLINE_TRY(validate(nms_options(step, config.runtime)));
+/// The nested settings join one after the other, so that a failure can name their key.
+Status check_step(const std::string& path, const NmsStep& step, const PipelineConfig& config) {
+  NmsOptions options = nms_options(step, config.runtime);
+  options.on_sight = {};
+  options.class_thresholds.clear();
+  SIGHTLINE_TRY(within(path + ".", validate(options)));
+  options.on_sight = step.on_sight;
+  SIGHTLINE_TRY(within(path + ".on_sight.", validate(options)));
+  options.class_thresholds = step.class_thresholds;
+  const std::string by_class = path + ".class_thresholds";
+  SIGHTLINE_TRY(within(by_class + ": ", validate(options)));
+
   if (!step.class_thresholds.empty() && !step.per_class) {
-    return invalid_argument("class_thresholds is set, expected it only with per_class: true");
+    return invalid_argument("{} is set, expected it only with per_class: true", by_class);
   }
   if (config.classes.empty()) return {};
   for (const auto& [label, threshold] : step.class_thresholds) {
-    SIGHTLINE_TRY(check_range("class_thresholds' label", label, 0, last_label(config)));
+    SIGHTLINE_TRY(check_range(by_class + ": a label", label, 0, last_label(config)));
   }
   return {};
 }
@@ -82,7 +92,7 @@ Status check_nms(const PipelineConfig& config) {
                             kMaxNmsSteps);
   }
   for (std::size_t index = 0; index < config.nms.size(); ++index) {
-    SIGHTLINE_TRY(within(fmt::format("nms.{}", index), check_step(config.nms[index], config)));
+    SIGHTLINE_TRY(check_step(fmt::format("nms.{}", index), config.nms[index], config));
   }
   return {};
 }
@@ -93,7 +103,7 @@ Status check_runtime(const RuntimeConfig& runtime) {
   const std::vector<std::string> available = available_backends();
   if (std::count(available.begin(), available.end(), runtime.backend) != 0) return {};
   const Status refusal = Context::create(context_options(runtime)).status();
-  return refusal.code() == StatusCode::kUnsupported ? Status() : within("runtime", refusal);
+  return refusal.code() == StatusCode::kUnsupported ? Status() : within("runtime.", refusal);
 }
 
 }  // namespace

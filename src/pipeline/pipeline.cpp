@@ -8,6 +8,7 @@
 #include "core/capacity.hpp"
 #include "core/errors.hpp"
 #include "heads/ready_made.hpp"
+#include "nms/input_checks.hpp"
 #include "pipeline/config_rules.hpp"
 #include "pipeline/nms_chain.hpp"
 
@@ -90,7 +91,7 @@ class Pipeline::Impl {
 
   Status run(const CandidatesView& boxes, Detections& detections) {
     Stopwatch stopwatch;
-    SIGHTLINE_TRY(check_ready_made(kOperation, boxes));
+    SIGHTLINE_TRY(check_candidates(kOperation, boxes));
     SIGHTLINE_TRY(admit(boxes.boxes.count));
     SIGHTLINE_TRY(copy_ready_made(kOperation, boxes, config_.classes.size(), candidates_));
     candidates_.reserve(capacity_.count());
