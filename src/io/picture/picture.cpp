@@ -1,6 +1,6 @@
 #include "sightline/io/picture.hpp"
 
-#include <stb_image_write.h>
+#include <png.h>
 
 #include <algorithm>
 
@@ -27,6 +27,7 @@ void draw_frame(Canvas& page, const Rect& plot, const View& view, double unit) {
   }
   for (const double y : round_values(view.world.min.y, view.world.max.y, gap)) {
     const Point tick{plot.min.x, plot.min.y + view.to_pixels({0, y}).y};
+    if (tick.y < plot.min.y + 30 * unit) continue;  // The axis has its name there.
     page.line(tick, tick - Point{6 * unit, 0}, unit, kQuietTextColour);
     // Map coordinates have many digits.
     const double room = plot.min.x - 14 * unit;
@@ -35,7 +36,7 @@ void draw_frame(Canvas& page, const Rect& plot, const View& view, double unit) {
   }
   font.draw(page, {plot.centre().x, plot.max.y + 43 * unit}, "x (m)", kQuietTextColour,
             Align::kCentre);
-  font.draw(page, plot.min - Point{11, 16} * unit, "y (m)", kQuietTextColour, Align::kRight);
+  font.draw(page, plot.min + Point{-11, 8} * unit, "y (m)", kQuietTextColour, Align::kRight);
   const Rect border = plot.grown(0.5);
   draw_outline(page, {border.centre(), {1, 0}, border.size().x / 2, border.size().y / 2}, 1,
                kRuleColour);
@@ -73,18 +74,23 @@ bool sides_within(int width, int height, int least) {
   return std::min(width, height) >= least && std::max(width, height) <= kMaxPictureSide;
 }
 
-/// Hands stb's finished PNG to write_file. stb is C, so nothing may throw through it.
-struct PngSink {
-  const std::filesystem::path& path;
-  Status status{StatusCode::kOutOfMemory, "out of memory"};
-
-  static void take(void* self, void* bytes, int size) {
-    auto& sink = *static_cast<PngSink*>(self);
-    sink.status = catch_out_of_memory([&] {
-      return write_file(sink.path, std::string_view(static_cast<const char*>(bytes), size));
-    });
+/// By libpng, which is several times faster at it than stb.
+Result<std::string> encode_png(const Image& image) {
+  png_image header{};
+  header.version = PNG_IMAGE_VERSION;
+  header.width = image.width;
+  header.height = image.height;
+  header.format = PNG_FORMAT_RGB;
+  header.flags = PNG_IMAGE_FLAG_FAST;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
+  std::string bytes(size, '\0');
+  if (png_image_write_to_memory(&header, bytes.data(), &size, 0, image.rgb.data(), 0, nullptr) ==
+      0) {
+    return failure(StatusCode::kIoFailure, "cannot encode the image: {}", header.message);
   }
-};
+  bytes.resize(size);
+  return bytes;
+}
 
 }  // namespace
 
@@ -108,9 +114,8 @@ Status write_png(const std::filesystem::path& path, const Image& image) {
           "the image is {} x {} with {} bytes, expected 1 to {} pixels a side and 3 bytes a pixel",
           image.width, image.height, image.rgb.size(), kMaxPictureSide);
     }
-    PngSink sink{path};
-    stbi_write_png_to_func(PngSink::take, &sink, image.width, image.height, 3, image.rgb.data(), 0);
-    return sink.status;
+    const Result<std::string> bytes = encode_png(image);
+    return bytes.ok() ? write_file(path, *bytes) : bytes.status();
   });
 }
 

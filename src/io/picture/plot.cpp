@@ -157,7 +157,7 @@ class Plot {
       for (int step = 0; step < kSteps; ++step) {
         const double angle = best + (step % 2 == 0 ? step : -step) * kPi / kSteps;
         const Point centre = sensor_ + direction_of(angle) * (range * view_.pixels_per_metre);
-        if (!layout_.claim(Rect::around(centre, half))) continue;
+        if (!layout_.claim(Rect::around(centre, half).grown(10 * unit_))) continue;
         canvas_.fill(Rect::around(centre, half), kPlotColour.faded(0.85));
         font.draw(canvas_, centre, text, kQuietTextColour, Align::kCentre);
         break;

@@ -16,7 +16,6 @@ inline constexpr Colour kTextColour = Colour::from_hex(0xEDF1F7);
 inline constexpr Colour kQuietTextColour = Colour::from_hex(0x9AA6B8);
 inline constexpr double kSuppressedOpacity = 0.27;
 
-/// A class has the same colour in every frame.
 inline Colour class_colour(std::int32_t label) {
   constexpr std::array<std::uint32_t, 10> kColours{0xFFB52E, 0xFF5C9E, 0x7BE35A, 0xC792FF,
                                                    0xFF6B4A, 0xF4F06A, 0x35E0FF, 0xFFC2D4,

@@ -1,0 +1,60 @@
+// The commands and their arguments. main.cpp fills these from the command line.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sightline/config.hpp"
+#include "sightline/context.hpp"
+#include "sightline/io/cloud.hpp"
+#include "sightline/nms.hpp"
+
+namespace sightline::cli {
+
+enum class ExitCode { kSuccess = 0, kBadInput = 1, kBadUsage = 2 };
+
+/// Each one that is given replaces the config's setting.
+struct RuntimeArguments {
+  std::optional<std::string> backend;
+  std::optional<Strategy> strategy;
+  std::optional<int> threads;
+  bool verbose = false;
+
+  void apply_to(RuntimeConfig& runtime) const;
+};
+
+/// A context that logs to standard error.
+Result<Context> make_context(const RuntimeConfig& runtime, bool verbose);
+
+struct RunArguments {
+  std::filesystem::path config;
+  std::vector<std::filesystem::path> inputs;
+  std::filesystem::path out;
+  bool picture = false;
+  std::vector<std::string> overrides;
+  RuntimeArguments runtime;
+};
+
+struct NmsArguments {
+  std::filesystem::path file;
+  NmsOptions options;
+  bool per_class = false;
+  /// By the class's name, or its number in a file whose labels are numbers.
+  std::vector<std::pair<std::string, double>> class_thresholds;
+  bool indices = false;
+  RuntimeArguments runtime;
+};
+
+struct InfoArguments {
+  std::optional<std::filesystem::path> file;
+  io::CloudOptions cloud;
+};
+
+ExitCode run_command(const RunArguments& arguments);
+ExitCode nms_command(const NmsArguments& arguments);
+ExitCode info_command(const InfoArguments& arguments);
+
+}  // namespace sightline::cli

@@ -1,0 +1,91 @@
+#include "cli/console.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "core/errors.hpp"
+
+namespace sightline::cli {
+namespace {
+
+constexpr std::string_view kEraseLine = "\r\x1b[K";
+
+void write_to_stderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+bool stderr_is_terminal() {
+  const char* kind = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+}  // namespace
+
+void tell(std::string_view line) { write_to_stderr(fmt::format("{}\n", line)); }
+
+ExitCode fail(const Status& status, ExitCode code) {
+  tell("error: " + status.message());
+  return code;
+}
+
+ExitCode print_result(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) {
+    return ExitCode::kSuccess;
+  }
+  return fail(
+      failure(StatusCode::kIoFailure, "standard output: cannot write: {}", std::strerror(errno)));
+}
+
+std::string counted(std::int64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+std::string listed(const std::vector<std::string>& names) {
+  const std::size_t shown = std::min<std::size_t>(names.size(), 12);
+  std::string text = fmt::format("{}", fmt::join(names.data(), names.data() + shown, ", "));
+  if (shown < names.size()) text += fmt::format(" and {} more", names.size() - shown);
+  return text;
+}
+
+std::string report_row(std::string_view name, std::string_view value) {
+  return fmt::format("{:<16} {}\n", name, value);
+}
+
+Progress::Progress(std::int64_t total, bool may_redraw)
+    : total_(total), redraws_(may_redraw && stderr_is_terminal()) {}
+
+void Progress::finish_one(std::string_view name) {
+  using std::chrono_literals::operator""ms;
+  ++done_;
+  if (total_ == 1) return;
+  const Clock::duration waited = Clock::now() - last_shown_;
+  if (redraws_) {
+    if (on_screen_ && waited < 50ms) return;
+    redraw(name);
+  } else {
+    const bool new_tenth = done_ * 10 / total_ != (done_ - 1) * 10 / total_;
+    if (!new_tenth && waited < 30'000ms) return;
+    tell(fmt::format("[{:>{}}/{}] {}", done_, fmt::formatted_size("{}", total_), total_, name));
+  }
+  last_shown_ = Clock::now();
+}
+
+void Progress::redraw(std::string_view name) {
+  constexpr std::int64_t kBarWidth = 24;
+  // Wrapping is off while the line is written, since a wrapped line cannot be erased.
+  write_to_stderr(fmt::format("{}\x1b[?7l[{:<{}}] {}/{} {}\x1b[?7h", kEraseLine,
+                              std::string(done_ * kBarWidth / total_, '#'), kBarWidth, done_,
+                              total_, name));
+  on_screen_ = true;
+}
+
+void Progress::clear() {
+  if (on_screen_) write_to_stderr(kEraseLine);
+  on_screen_ = false;
+}
+
+}  // namespace sightline::cli

@@ -1,0 +1,51 @@
+// Results go to standard output; progress and messages go to standard error.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/commands.hpp"
+
+namespace sightline::cli {
+
+using Clock = std::chrono::steady_clock;
+
+/// Writes a line to standard error.
+void tell(std::string_view line);
+/// Tells the failure and returns `code`.
+ExitCode fail(const Status& status, ExitCode code = ExitCode::kBadInput);
+/// Fails if standard output does not take it all, as on a full disk.
+ExitCode print_result(std::string_view text);
+
+/// "1 box", "2 boxes".
+std::string counted(std::int64_t count, std::string_view one, std::string_view many);
+/// "a, b, c", ending in "and 7 more" if there are many.
+std::string listed(const std::vector<std::string>& names);
+/// A line of a two-column report, with its line break.
+std::string report_row(std::string_view name, std::string_view value);
+
+/// One line that is redrawn on a terminal; in a log, a line for each tenth of the work.
+/// A single file gets no progress.
+class Progress {
+ public:
+  /// `may_redraw` is false when others write to standard error meanwhile.
+  Progress(std::int64_t total, bool may_redraw);
+
+  void finish_one(std::string_view name);
+  /// Takes the line off the terminal, to make way for a message.
+  void clear();
+
+ private:
+  void redraw(std::string_view name);
+
+  std::int64_t total_;
+  std::int64_t done_ = 0;
+  bool redraws_;
+  bool on_screen_ = false;
+  Clock::time_point last_shown_ = Clock::now();
+};
+
+}  // namespace sightline::cli

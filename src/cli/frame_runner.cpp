@@ -1,0 +1,134 @@
+#include "cli/frame_runner.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "cli/class_names.hpp"
+#include "core/errors.hpp"
+#include "sightline/io/picture.hpp"
+#include "sightline/io/simulated_scan.hpp"
+
+namespace sightline::cli {
+namespace {
+
+/// Turns labels that are a table's own names into indices of `classes`. If the config lists no
+/// classes, they are the names met so far, which keeps a class's colour from picture to picture.
+Status relabel(io::BoxTable& table, std::vector<std::string>& classes, bool may_add) {
+  constexpr std::size_t kMostRemembered = 256;
+  if (may_add &&
+      (table.class_names.empty() || classes.size() + table.class_names.size() > kMostRemembered)) {
+    return {};
+  }
+  std::vector<std::int32_t> indices;
+  for (const std::string& name : table.class_names) {
+    if (may_add && std::count(classes.begin(), classes.end(), name) == 0) classes.push_back(name);
+    const std::optional<std::int32_t> index = find_class(classes, name);
+    if (!index) {
+      return invalid_argument("a label is {}, expected one of the config's classes: {}",
+                              io::excerpt(name), listed(classes));
+    }
+    indices.push_back(*index);
+  }
+  if (!indices.empty()) {
+    for (std::int32_t& label : table.candidates.labels) label = indices[label];
+  }
+  table.class_names = classes;
+  return {};
+}
+
+Candidates not_kept(const Candidates& candidates, const Detections& detections) {
+  std::vector<bool> kept(candidates.size());
+  for (const std::int64_t index : detections.candidate_indices) kept[index] = true;
+  Candidates others;
+  for (std::int64_t i = 0; i < candidates.size(); ++i) {
+    if (!kept[i]) others.push_back(candidates.boxes[i], candidates.scores[i], candidates.labels[i]);
+  }
+  return others;
+}
+
+}  // namespace
+
+Status FrameRunner::run(const Job& job, Summary& summary) {
+  cloud_ = {};
+  detections_.extras.clear();
+  times_.clear();
+  stage_start_ = Clock::now();
+
+  const Result<InputKind> kind = job.input.empty() ? InputKind::kCloud : input_kind(job.input);
+  if (!kind.ok()) return kind.status();
+  SIGHTLINE_TRY(*kind == InputKind::kCloud ? run_cloud(job) : run_table(job));
+  if (!job.picture.empty()) SIGHTLINE_TRY(write_picture(job));
+  // The table comes last, so that its presence means that the frame is complete.
+  if (Status written = io::write_csv(job.table, detections_, class_names_); !written.ok()) {
+    std::error_code ignored;
+    std::filesystem::remove(job.picture, ignored);
+    return written;
+  }
+  end_stage("write");
+  summary.add_frame(job, detections_, cloud_.size(), times_);
+  return {};
+}
+
+Status FrameRunner::run_cloud(const Job& job) {
+  if (job.input.empty()) {
+    cloud_ = {{"x", "y", "z", "intensity"}, io::simulate_street_scan().points};
+    end_stage("simulate");
+  } else {
+    Result<io::PointCloud> cloud =
+        io::read_cloud(job.input, {pipeline_.config().input.values_per_point});
+    if (!cloud.ok()) return cloud.status();
+    cloud_ = *std::move(cloud);
+    end_stage("read");
+  }
+  class_names_ = pipeline_.config().classes;
+  return detect(job, Frame(cloud_.view()));
+}
+
+Status FrameRunner::run_table(const Job& job) {
+  Result<io::BoxTable> table = io::read_box_table(job.input);
+  if (!table.ok()) return table.status();
+  const bool any_class = pipeline_.config().classes.empty();
+  SIGHTLINE_TRY(prefixed(job.input.native(), relabel(*table, known_classes_, any_class)));
+  class_names_ = table->class_names;
+  end_stage("read");
+  SIGHTLINE_TRY(detect(job, table->candidates.view()));
+  Result<io::BoxTable> kept = io::select_rows(*table, detections_.candidate_indices);
+  if (kept.ok()) detections_.extras = std::move(kept->extras);
+  return kept.status();
+}
+
+template <class Input>
+Status FrameRunner::detect(const Job& job, const Input& input) {
+  SIGHTLINE_TRY(prefixed(job.input.empty() ? job.name() : job.input.native(),
+                         pipeline_.run(input, detections_)));
+  times_.insert(times_.end(), detections_.stage_times.begin(), detections_.stage_times.end());
+  stage_start_ = Clock::now();
+  return {};
+}
+
+Status FrameRunner::write_picture(const Job& job) {
+  io::Scene scene;
+  scene.title = job.name();
+  scene.subtitle =
+      fmt::format("{} kept of {}  ·  {}", counted(detections_.size(), "box", "boxes"),
+                  counted(detections_.candidate_count, "candidate", "candidates"), config_name_);
+  if (!cloud_.fields.empty()) {
+    scene.subtitle = counted(cloud_.size(), "point", "points") + "  ·  " + scene.subtitle;
+  }
+  scene.points = cloud_.view();
+  scene.boxes = {detections_.boxes, detections_.scores, detections_.labels};
+  scene.suppressed = not_kept(pipeline_.candidates(), detections_);
+  scene.class_names = class_names_;
+  const Result<io::Image> image = io::draw_top_down(scene);
+  if (!image.ok()) return prefixed(job.picture.native(), image.status());
+  SIGHTLINE_TRY(io::write_png(job.picture, *image));
+  end_stage("picture");
+  return {};
+}
+
+void FrameRunner::end_stage(std::string_view name) {
+  const Clock::time_point start = std::exchange(stage_start_, Clock::now());
+  times_.push_back({name, std::chrono::duration<double>(stage_start_ - start).count()});
+}
+
+}  // namespace sightline::cli

@@ -1,0 +1,48 @@
+// One job of a run: read, detect, draw and write.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/console.hpp"
+#include "cli/inputs.hpp"
+#include "cli/summary.hpp"
+#include "sightline/io/box_table.hpp"
+#include "sightline/io/cloud.hpp"
+#include "sightline/pipeline.hpp"
+
+namespace sightline::cli {
+
+class FrameRunner {
+ public:
+  FrameRunner(Pipeline& pipeline, std::string config_name)
+      : pipeline_(pipeline),
+        config_name_(std::move(config_name)),
+        known_classes_(pipeline.config().classes) {}
+
+  /// Writes all of the job's outputs and adds it to `summary`, or fails and writes none.
+  Status run(const Job& job, Summary& summary);
+
+ private:
+  Status run_cloud(const Job& job);
+  Status run_table(const Job& job);
+  template <class Input>
+  Status detect(const Job& job, const Input& input);
+  Status write_picture(const Job& job);
+  /// Gives the time since the last stage ended to this one.
+  void end_stage(std::string_view name);
+
+  Pipeline& pipeline_;
+  std::string config_name_;
+  std::vector<std::string> known_classes_;
+
+  // Of the present frame.
+  io::PointCloud cloud_;
+  std::vector<std::string> class_names_;
+  Detections detections_;
+  std::vector<StageTime> times_;
+  Clock::time_point stage_start_;
+};
+
+}  // namespace sightline::cli

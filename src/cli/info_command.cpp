@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <map>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/inputs.hpp"
+#include "core/errors.hpp"
+#include "io/table_columns.hpp"
+#include "sightline/io/box_table.hpp"
+
+namespace sightline::cli {
+namespace {
+
+/// The values of one field, `stride` apart.
+struct Field {
+  std::string name;
+  const float* values = nullptr;
+  std::int64_t stride = 1;
+};
+
+std::string bounds_row(const Field& field, std::int64_t count) {
+  float low = std::numeric_limits<float>::infinity();
+  float high = -low;
+  std::int64_t non_finite = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const float value = field.values[i * field.stride];
+    if (std::isfinite(value)) {
+      low = std::min(low, value);
+      high = std::max(high, value);
+    } else {
+      ++non_finite;
+    }
+  }
+  std::string bounds = low <= high ? fmt::format("{} to {}", low, high) : "no finite value";
+  if (non_finite != 0) bounds += fmt::format(" ({} NaN or infinite)", non_finite);
+  return report_row("  " + field.name, bounds);
+}
+
+std::string bounds_rows(const std::vector<Field>& fields, std::int64_t count) {
+  if (count == 0) return {};
+  std::string text = "Bounds\n";
+  for (const Field& field : fields) text += bounds_row(field, count);
+  return text;
+}
+
+Result<std::string> describe_cloud(const std::filesystem::path& path,
+                                   const io::CloudOptions& options) {
+  const Result<io::PointCloud> cloud = io::read_cloud(path, options);
+  if (!cloud.ok()) return cloud.status();
+  const auto width = static_cast<std::int64_t>(cloud->fields.size());
+  std::vector<Field> fields;
+  for (std::int64_t index = 0; index < width && cloud->size() != 0; ++index) {
+    fields.push_back({cloud->fields[index], cloud->values.data() + index, width});
+  }
+  return report_row("Fields", listed(cloud->fields)) +
+         report_row("Points", std::to_string(cloud->size())) + bounds_rows(fields, cloud->size());
+}
+
+std::string classes_row(const io::BoxTable& table) {
+  std::map<std::int32_t, std::int64_t> counts;
+  for (const std::int32_t label : table.candidates.labels) ++counts[label];
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [label, count] : counts) {
+    parts.push_back(fmt::format("{} ({})", io::class_name(table.class_names, label), count));
+  }
+  return parts.empty() ? "" : report_row("Classes", listed(parts));
+}
+
+Result<std::string> describe_table(const std::filesystem::path& path) {
+  io::BoxTableOptions options;
+  options.require_scores = false;
+  const Result<io::BoxTable> table = io::read_box_table(path, options);
+  if (!table.ok()) return table.status();
+  const Candidates& candidates = table->candidates;
+  std::vector<Field> fields;
+  fields.reserve(io::kColumnCount);
+  for (int row = 0; row < kBoxFields; ++row) {
+    fields.push_back(
+        {std::string(io::kColumnNames[row]), candidates.boxes.field(static_cast<BoxField>(row))});
+  }
+  if (table->has_scores) fields.push_back({"score", candidates.scores.data()});
+  for (const Extra& extra : table->extras) fields.push_back({extra.name, extra.values.data()});
+
+  std::vector<std::string> names(fields.size());
+  std::transform(fields.begin(), fields.end(), names.begin(), std::mem_fn(&Field::name));
+  if (!candidates.labels.empty()) names.emplace_back("label");
+  std::string text = report_row("Fields", listed(names));
+  if (!table->ignored_columns.empty())
+    text += report_row("Not read", listed(table->ignored_columns));
+  return text + report_row("Boxes", std::to_string(table->size())) + classes_row(*table) +
+         bounds_rows(fields, table->size());
+}
+
+}  // namespace
+
+ExitCode info_command(const InfoArguments& arguments) {
+  if (!arguments.file) {
+    return print_result(report_row("Version", version()) +
+                        report_row("Back ends", listed(available_backends())) +
+                        report_row("Instruction set", cpu_instruction_set()));
+  }
+  const std::filesystem::path& path = *arguments.file;
+  const Result<InputKind> kind = input_kind(path);
+  if (!kind.ok()) return fail(kind.status());
+  const Result<std::string> text =
+      *kind == InputKind::kCloud ? describe_cloud(path, arguments.cloud) : describe_table(path);
+  return text.ok() ? print_result(report_row("File", path.native()) + *text) : fail(text.status());
+}
+
+}  // namespace sightline::cli

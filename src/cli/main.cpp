@@ -1,0 +1,291 @@
+// The command line. CLI11 is slow to compile, so only this file includes it.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <exception>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "core/errors.hpp"
+#include "io/text.hpp"
+
+namespace sightline::cli {
+namespace {
+
+constexpr const char* kMainFooter = R"(Examples:
+  sightline run configs/geometric.yaml scans/ --out results --picture
+  sightline nms boxes.csv --metric iou_bev --threshold 0.1
+  sightline info scans/000008.bin
+
+'sightline COMMAND --help' describes a command. The exit code is 0, or 1 for bad
+input or a failed frame, or 2 for bad usage.)";
+
+constexpr const char* kRunFooter = R"(Each NAME.ext gives DIR/NAME.csv, with the columns
+x,y,z,dx,dy,dz,yaw,score,label and the best score first. A file that fails is
+reported, and the run goes on.
+
+Examples:
+  sightline run configs/geometric.yaml --out demo --picture
+  sightline run configs/geometric.yaml kitti/velodyne --out results
+  sightline run configs/geometric.yaml scan.pcd.bin --out results --set nms.0.threshold=0.2
+  sightline run configs/camera_on_sight.yaml camera_boxes.csv --out results)";
+
+constexpr const char* kNmsFooter = R"(Two boxes suppress each other when, for the threshold T:
+  iou_bev      the IoU of their rotated footprints exceeds T (0 to 1)
+  iou_3d       the IoU of their volumes exceeds T (0 to 1)
+  iou_aligned  the IoU of their footprints, with yaw ignored, exceeds T (0 to 1)
+  circle       their centres are less than T metres apart (T is not squared)
+  on_sight     their centres lie within T metres of one ray from the sensor
+
+Examples:
+  sightline nms boxes.csv --metric iou_bev --threshold 0.1 > kept.csv
+  sightline nms boxes.npy --metric circle --threshold 2 --per-class --indices
+  sightline nms boxes.csv --metric iou_3d --threshold 0.25 --class-threshold pedestrian=0.1
+  sightline nms boxes.csv --metric on_sight --threshold 0.5 --sector-width 0 --wrap-heading)";
+
+constexpr const char* kInfoFooter = R"(Examples:
+  sightline info
+  sightline info scans/000008.bin
+  sightline info boxes.csv)";
+
+/// Runs `take` on each value of an option. A failure that it returns is bad usage.
+template <class Take>
+CLI::Option* add_checked(CLI::App& command, const std::string& name, const std::string& help,
+                         Take take) {
+  const auto callback = [name, take](const CLI::results_t& values) {
+    for (const std::string& value : values) {
+      const Status status = value.empty() ? invalid_argument("the value is empty") : take(value);
+      if (!status.ok()) throw CLI::ValidationError(name, status.message());
+    }
+    return true;
+  };
+  return command.add_option(name, callback, help);
+}
+
+/// An option that `parse`, which returns a Result, turns into the value of `target`.
+template <class Target, class Parse>
+CLI::Option* add_parsed(CLI::App& command, const std::string& name, Target& target, Parse parse,
+                        const std::string& help) {
+  return add_checked(command, name, help, [&target, parse](const std::string& text) {
+    const auto value = parse(text);
+    if (value.ok()) target = *value;
+    return value.status();
+  });
+}
+
+Result<std::string> as_text(const std::string& text) { return text; }
+
+Result<double> as_number(const std::string& text) {
+  if (const std::optional<double> value = io::parse_number<double>(text)) return *value;
+  return invalid_argument("the value is {}, expected a number", io::excerpt(text));
+}
+
+template <class T>
+auto as_count(T least, T most) {
+  return [=](const std::string& text) -> Result<T> {
+    const std::optional<T> value = io::parse_number<T>(text);
+    if (value && *value >= least && *value <= most) return *value;
+    return invalid_argument("the value is {}, expected a whole number from {} to {}",
+                            io::excerpt(text), least, most);
+  };
+}
+
+Result<std::string> as_backend(const std::string& name) {
+  for (const char* known : {"cpu", "cuda", "ascend", "ascend-emulator"}) {
+    if (name == known) return name;
+  }
+  return invalid_argument("the value is {}, expected cpu, cuda, ascend or ascend-emulator",
+                          io::excerpt(name));
+}
+
+void repeatable(CLI::Option* option, const std::string& value_name) {
+  option->type_name(value_name)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+void add_runtime_options(CLI::App& command, RuntimeArguments& runtime) {
+  command.option_defaults()->group("How it runs (the results are the same)");
+  add_parsed(command, "--backend", runtime.backend, as_backend,
+             "cpu (default), cuda, ascend or ascend-emulator; see 'sightline info'")
+      ->type_name("B");
+  add_parsed(command, "--strategy", runtime.strategy, parse_strategy,
+             "How NMS works: auto (default), mask or grid")
+      ->type_name("S");
+  add_parsed(command, "--threads", runtime.threads, as_count(1, kMaxThreads),
+             "Threads to use (default 1)")
+      ->type_name("N");
+  command.add_flag("-v,--verbose", runtime.verbose, "Log at debug level, which shows each tiling");
+}
+
+CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
+  CLI::App& run = *app.add_subcommand("run", "Detect boxes in clouds, or filter tables of boxes");
+  run.footer(kRunFooter);
+  add_parsed(run, "CONFIG", arguments.config, as_text,
+             "A YAML file, such as configs/geometric.yaml")
+      ->required();
+  add_checked(run, "INPUT",
+              "Clouds (.bin, .pcd.bin), box tables (.csv, .npy) or folders of them;\n"
+              "with none, a simulated street scan",
+              [&](const std::string& path) {
+                arguments.inputs.emplace_back(path);
+                return Status();
+              })
+      ->expected(1, -1)
+      ->allow_extra_args();
+  add_parsed(run, "--out", arguments.out, as_text, "The folder for the results; made if need be")
+      ->type_name("DIR")
+      ->required();
+  add_checked(run, "--format", "The results' format: csv", [](const std::string& format) {
+    if (format == "csv") return Status();
+    return invalid_argument("the value is {}, but this version writes only csv",
+                            io::excerpt(format));
+  })->type_name("F");
+  run.add_flag("--picture", arguments.picture, "Also draw each frame from above, as DIR/NAME.png");
+  repeatable(
+      add_checked(run, "--set", "Replace a config value, such as nms.0.threshold=0.2; repeatable",
+                  [&](const std::string& text) {
+                    arguments.overrides.push_back(text);
+                    if (text.find('=') != std::string::npos) return Status();
+                    return invalid_argument("the value is {}, expected KEY=VALUE",
+                                            io::excerpt(text));
+                  }),
+      "KEY=VALUE");
+  add_runtime_options(run, arguments.runtime);
+  return &run;
+}
+
+Status add_class_threshold(const std::string& text, NmsArguments& arguments) {
+  const std::size_t equals = text.rfind('=');
+  if (equals == std::string::npos || equals == 0) {
+    return invalid_argument("the value is {}, expected CLASS=T", io::excerpt(text));
+  }
+  const Result<double> threshold = as_number(text.substr(equals + 1));
+  if (threshold.ok()) arguments.class_thresholds.emplace_back(text.substr(0, equals), *threshold);
+  return threshold.status();
+}
+
+constexpr const char* kOnSightGroup = "With --metric on_sight (M is metres, RAD radians)";
+
+void add_on_sight_options(CLI::App& nms, OnSightOptions& options) {
+  nms.option_defaults()->group(kOnSightGroup);
+  const auto add = [&](const char* name, double& value, const char* unit, const char* help) {
+    add_parsed(nms, name, value, as_number, fmt::format("{} (default {:.6g})", help, value))
+        ->type_name(unit);
+  };
+  add("--sensor-x", options.sensor_x, "M", "The x at which the rays start");
+  add("--sensor-y", options.sensor_y, "M", "The y at which the rays start");
+  add("--sector-direction", options.sector_direction, "RAD",
+      "The middle of the sector in which nothing is suppressed, from +x");
+  add("--sector-width", options.sector_width, "RAD", "That sector's full width; 0 for none");
+  add("--max-distance", options.max_distance, "M", "Centres must be closer than this");
+  add("--max-heading-difference", options.max_heading_difference, "RAD",
+      "Headings must differ by less than this");
+  nms.add_flag("--wrap-heading", options.wrap_heading, "Count 3.13 and -3.13 as close headings");
+  nms.callback([&nms] {
+    if (nms["--metric"]->results().front() == to_string(Metric::kOnSight)) return;
+    for (const CLI::Option* option : nms.get_options()) {
+      if (option->get_group() != kOnSightGroup || option->empty()) continue;
+      throw CLI::ValidationError(option->get_name(), "only --metric on_sight uses this option");
+    }
+  });
+}
+
+CLI::App* add_nms(CLI::App& app, NmsArguments& arguments) {
+  CLI::App& nms = *app.add_subcommand("nms", "Suppress overlapping boxes and print the others");
+  nms.footer(kNmsFooter);
+  NmsOptions& options = arguments.options;
+  add_parsed(nms, "FILE", arguments.file, as_text,
+             "A .csv with the columns x,y,z,dx,dy,dz,yaw,score and perhaps label,\n"
+             "or an .npy of [N, 8] or [N, 9] rows in that order")
+      ->required();
+  add_parsed(nms, "--metric", options.metric, parse_metric,
+             "iou_bev, iou_3d, iou_aligned, circle or on_sight")
+      ->type_name("M")
+      ->required();
+  add_parsed(nms, "--threshold", options.threshold, as_number,
+             "An IoU from 0 to 1; metres for circle and on_sight")
+      ->type_name("T")
+      ->required();
+  nms.add_flag("--per-class", arguments.per_class, "Only boxes of one label suppress each other");
+  repeatable(
+      add_checked(nms, "--class-threshold",
+                  "One class's own threshold; repeatable, and implies --per-class",
+                  [&](const std::string& text) { return add_class_threshold(text, arguments); }),
+      "CLASS=T");
+  const auto as_box_count = as_count<std::int64_t>(0, kMaxBoxes);
+  add_parsed(nms, "--top-k", options.top_k, as_box_count, "Only the N best valid boxes enter NMS")
+      ->type_name("N");
+  add_parsed(nms, "--max-keep", options.max_keep, as_box_count, "Keep at most N boxes")
+      ->type_name("N");
+  nms.add_flag("--indices", arguments.indices, "Print each kept row's index, from 0, not the row");
+  add_on_sight_options(nms, options.on_sight);
+  add_runtime_options(nms, arguments.runtime);
+  return &nms;
+}
+
+CLI::App* add_info(CLI::App& app, InfoArguments& arguments) {
+  CLI::App& info = *app.add_subcommand(
+      "info", "List the back ends and instruction set, or a file's fields, count and bounds");
+  info.footer(kInfoFooter);
+  add_parsed(info, "FILE", arguments.file, as_text,
+             "A cloud (.bin, .pcd.bin) or a table of boxes (.csv, .npy)");
+  add_parsed(info, "--values-per-point", arguments.cloud.values_per_point,
+             as_count(3, kMaxPointFields), "The floats in each point of a plain .bin (default 4)")
+      ->type_name("N");
+  return &info;
+}
+
+ExitCode report_bad_usage(const CLI::App& app, const CLI::ParseError& error) {
+  const std::vector<CLI::App*> commands = app.get_subcommands();
+  const std::vector<std::string> unknown = app.remaining(true);
+  std::string message = error.what();
+  if (!unknown.empty()) {
+    message = fmt::format("unexpected {} {}", commands.empty() ? "command" : "argument",
+                          io::excerpt(unknown.front()));
+  }
+  if (commands.empty()) {
+    message = fmt::format("{}; the commands are run, nms and info",
+                          unknown.empty() ? "a command is required" : message);
+  }
+  tell(fmt::format("error: {}\nSee 'sightline {}--help'.", message,
+                   commands.empty() ? "" : commands.front()->get_name() + " "));
+  return ExitCode::kBadUsage;
+}
+
+ExitCode run_program(int argc, char** argv) {
+  CLI::App app("Sightline: 3D boxes from lidar clouds, with exact and fast suppression.",
+               "sightline");
+  app.footer(kMainFooter)->require_subcommand(1);
+  app.set_version_flag("--version", fmt::format("sightline {}", version()));
+  app.get_formatter()->column_width(32);
+  RunArguments run_arguments;
+  NmsArguments nms_arguments;
+  InfoArguments info_arguments;
+  const CLI::App* run = add_run(app, run_arguments);
+  const CLI::App* nms = add_nms(app, nms_arguments);
+  add_info(app, info_arguments);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {  // --help or --version
+    app.exit(request);
+    return ExitCode::kSuccess;
+  } catch (const CLI::ParseError& error) {
+    return report_bad_usage(app, error);
+  }
+  if (run->parsed()) return run_command(run_arguments);
+  if (nms->parsed()) return nms_command(nms_arguments);
+  return info_command(info_arguments);
+}
+
+}  // namespace
+}  // namespace sightline::cli
+
+int main(int argc, char** argv) {
+  using sightline::cli::ExitCode;
+  try {
+    return static_cast<int>(sightline::cli::run_program(argc, argv));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return static_cast<int>(ExitCode::kBadInput);
+  }
+}
