@@ -10,7 +10,7 @@ input:
   values_per_point: 4  # x, y, z and intensity, as in KITTI's .bin files; nuScenes has 5.
 
 bev:
-  range: [-64, -64, -5, 64, 64, 5]  # Least x, y, z, then greatest: all round the sensor.
+  range: [-51.2, -51.2, -5, 51.2, 51.2, 5]  # Least x, y, z, then greatest: all round the sensor.
   cell_size: 0.2
   ground_cell_size: 1.0   # The ground has one height in each square of this side.
   max_ground_slope: 0.15  # Rise over run. What is steeper is an object.

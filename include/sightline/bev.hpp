@@ -20,7 +20,7 @@ inline constexpr int kMaxBevSide = 4096;
 struct BevOptions {
   /// Least x, y and z, then greatest x, y and z. The x and y spans are whole numbers of cells.
   /// Points are kept from the least z up to, but not including, the greatest.
-  std::array<float, 6> range{-64, -64, -5, 64, 64, 5};
+  std::array<float, 6> range{-51.2F, -51.2F, -5, 51.2F, 51.2F, 5};
   /// The side of a cell. A point's column is floor((x - least x) / cell_size) in float32, and its
   /// row follows from y in the same way.
   float cell_size = 0.2F;

@@ -18,7 +18,10 @@ constexpr float cell_position(float coordinate, GridAxis axis) {
 
 /// Whether a floored position is on the grid, and so safe to convert to an integer. NaN is not.
 constexpr bool is_cell(float index, GridAxis axis) {
-  return index >= 0 && index < static_cast<float>(axis.cells);
+  // Both are always compared, so that a loop over points has no branch.
+  const bool from_first = index >= 0;
+  const bool to_last = index < static_cast<float>(axis.cells);
+  return from_first && to_last;
 }
 
 }  // namespace sightline

@@ -5,6 +5,8 @@
 #include "backends/mirrored_buffer.hpp"
 #include "bev/bev_grid.hpp"
 #include "bev/ground_estimator.hpp"
+#include "bev/point_positions.hpp"
+#include "core/bits.hpp"
 #include "core/capacity.hpp"
 #include "core/point_access.hpp"
 #include "sightline/bev.hpp"
@@ -15,14 +17,8 @@ namespace {
 
 constexpr std::int32_t kNoCell = -1;
 
-bool is_finite_point(const PointsView& points, std::int64_t index) {
-  for (int axis = 0; axis < 3; ++axis) {
-    float value = 0;
-    read_point_field(points, axis, index, 1, &value);
-    if (!std::isfinite(value)) return false;
-  }
-  return true;
-}
+// Points are binned in blocks: on the host ones that stay in the cache, on a device few large ones.
+int block_size(const Context& context) { return context.device() == Device{} ? 1024 : 1 << 16; }
 
 }  // namespace
 
@@ -51,8 +47,11 @@ class BevStage::Impl {
     SIGHTLINE_TRY(check_host_points("bev", points));
     SIGHTLINE_TRY(capacity_.admit(points.count, [&](std::int64_t room) { return allocate(room); }));
     forget_last_frame();
-    SIGHTLINE_TRY(bin_points(points));
-    gather_cells(points, maps);
+    for (std::int64_t first = 0; first < points.count; first += block_) {
+      const auto count = static_cast<int>(std::min<std::int64_t>(block_, points.count - first));
+      SIGHTLINE_TRY(bin_points(points, first, count));
+      gather_cells(point_cells_.data() + first, count, maps);
+    }
     SIGHTLINE_TRY(map_ground());
     SIGHTLINE_TRY(mask_ground());
     SIGHTLINE_TRY(scale_density());
@@ -76,6 +75,8 @@ class BevStage::Impl {
       return buffer.upload(count);
     };
     index_of_cell_.assign(cells, kNoCell);
+    coordinates_.resize(std::size_t{3} * block_);
+    SIGHTLINE_TRY(zeroed(positions_, std::int64_t{2} * block_));
     SIGHTLINE_TRY(zeroed(coarse_ground_, std::int64_t{estimator_.rows()} * estimator_.columns()));
     SIGHTLINE_TRY(zeroed(ground_, cells));
     SIGHTLINE_TRY(zeroed(height_, cells));
@@ -98,6 +99,8 @@ class BevStage::Impl {
         coarse_ground_.on_device({1, 1, 1, estimator_.rows(), estimator_.columns()});
     const TensorView fine = ground_.on_device({1, 1, 1, grid_.y.cells, grid_.x.cells});
     const TensorView map = density_.on_device(map_shape());
+    const TensorView positions = positions_.on_device({2, block_});
+    SIGHTLINE_TRY(adopt(ops::plan_floor(positions, positions, context_), floor_));
     SIGHTLINE_TRY(adopt(
         ops::plan_upsample_nearest3d(coarse, fine, {{{1, factor, factor}}}, context_), upsample_));
     SIGHTLINE_TRY(adopt(
@@ -106,19 +109,13 @@ class BevStage::Impl {
     return adopt(ops::plan_max(map, fullest_.on_device({}), context_), max_);
   }
 
-  Status plan_floor(std::int64_t points) {
-    const TensorView positions = positions_.on_device({2, points});
-    return adopt(ops::plan_floor(positions, positions, context_), floor_);
-  }
-
   Status allocate(std::int64_t points) {
     forget_last_frame();
-    z_.reserve(points);
+
     point_cells_.reserve(points);
-    cells_.reserve(std::min(points, grid_.cell_count()));
-    spans_.reserve(std::min(points, grid_.cell_count()));
-    SIGHTLINE_TRY(positions_.reserve(2 * points));
-    return plan_floor(points);
+    cells_.reserve(std::min(points, grid_.cell_count()) + 1);
+    spans_.reserve(std::min(points, grid_.cell_count()) + 1);
+    return {};
   }
 
   void forget_last_frame() {
@@ -134,53 +131,63 @@ class BevStage::Impl {
     cell_count_ = 0;
   }
 
-  // Leaves each point's column, then each point's row, in positions_.
-  Status bin_points(const PointsView& points) {
-    const std::int64_t count = points.count;
-    if (count == 0) return {};
-    constexpr std::int64_t kBlock = 1024;  // Its records stay in the cache for all three fields.
-    for (std::int64_t first = 0; first < count; first += kBlock) {
-      const std::int64_t length = std::min(kBlock, count - first);
-      for (int field = 0; field < 2; ++field) {
-        const GridAxis axis = field == 0 ? grid_.x : grid_.y;
-        float* const values = positions_.host() + field * count + first;
-        read_point_field(points, field, first, length, values);
-        for (std::int64_t i = 0; i < length; ++i) values[i] = cell_position(values[i], axis);
-      }
-      read_point_field(points, 2, first, length, z_.data() + first);
-    }
-    SIGHTLINE_TRY(plan_floor(count));
-    SIGHTLINE_TRY(positions_.upload(2 * count));
+  // Leaves a block's coordinates in coordinates_, and its cells of the grid in point_cells_.
+  Status bin_points(const PointsView& points, std::int64_t first, int count) {
+    const BevGrid grid = grid_;
+    float* const x = coordinates_.data();
+    float* const y = x + block_;
+    float* const z = y + block_;
+    float* const columns = positions_.host();
+    float* const rows = columns + block_;
+    read_point_positions(points, first, count, x, y, z);
+    for (int i = 0; i < count; ++i) columns[i] = cell_position(x[i], grid.x);
+    for (int i = 0; i < count; ++i) rows[i] = cell_position(y[i], grid.y);
+    SIGHTLINE_TRY(positions_.upload(std::int64_t{2} * block_));
     SIGHTLINE_TRY(floor_->run(device_data(positions_), device_data(positions_), workspace()));
-    return positions_.download(2 * count);
+    SIGHTLINE_TRY(positions_.download(std::int64_t{2} * block_));
+
+    // A cell's number is below 2^24, so float32 holds it exactly.
+    const auto row_length = static_cast<float>(grid.x.cells);
+    const float max_z = options_.range[5];
+    std::int32_t* const cells = point_cells_.data() + first;
+    for (int i = 0; i < count; ++i) {
+      const bool tests[] = {is_cell(columns[i], grid.x), is_cell(rows[i], grid.y),
+                            z[i] >= grid.z.min, z[i] < max_z};
+      const int keep = -static_cast<int>(tests[0] & tests[1] & tests[2] & tests[3]);
+      const int bits = bit_cast<int>(rows[i] * row_length + columns[i] + 1) & keep;
+      cells[i] = static_cast<int>(bit_cast<float>(bits)) - 1;
+    }
+    return {};
   }
 
-  void gather_cells(const PointsView& points, BevMaps& maps) {
-    const BevGrid grid = grid_;
-    const float max_z = options_.range[5];
-    const float* const columns = positions_.host();
-    const float* const rows = columns + points.count;
-    std::int32_t cell_count = 0;
-    for (std::int64_t i = 0; i < points.count; ++i) {
-      const float z = z_[i];
-      if (!(is_cell(columns[i], grid.x) && is_cell(rows[i], grid.y) && z >= grid.z.min &&
-            z < max_z)) {
-        ++(is_finite_point(points, i) ? maps.out_of_range_points : maps.non_finite_points);
-        point_cells_[i] = kNoCell;
+  // Turns a block's cells of the grid into indices of occupied cells.
+  void gather_cells(std::int32_t* point_cells, int count, BevMaps& maps) {
+    const float* const x = coordinates_.data();
+    const float* const y = x + block_;
+    const float* const z = y + block_;
+    std::int32_t* const index_of_cell = index_of_cell_.data();
+    std::int32_t* const cells = cells_.data();
+    CellSpan* const spans = spans_.data();
+    std::int32_t next = cell_count_;
+    for (int i = 0; i < count; ++i) __builtin_prefetch(index_of_cell + std::max(point_cells[i], 0));
+    for (int i = 0; i < count; ++i) {
+      const std::int32_t cell = point_cells[i];
+      if (cell == kNoCell) {
+        const bool finite = std::isfinite(x[i]) && std::isfinite(y[i]) && std::isfinite(z[i]);
+        ++(finite ? maps.out_of_range_points : maps.non_finite_points);
         continue;
       }
-      const int cell = static_cast<int>(rows[i]) * grid.x.cells + static_cast<int>(columns[i]);
-      std::int32_t& index = index_of_cell_[cell];
-      if (index == kNoCell) {
-        index = cell_count++;
-        cells_[index] = cell;
-        spans_[index] = {z, z, 0};
-      }
-      CellSpan& span = spans_[index];
-      span = {std::min(span.low, z), std::max(span.top, z), span.count + 1};
-      point_cells_[i] = index;
+      // Whether a cell is new cannot be predicted, so the next entry is always made ready. As an
+      // unsigned number, kNoCell is beyond every index.
+      cells[next] = cell;
+      spans[next] = CellSpan();
+      const auto index =
+          static_cast<std::int32_t>(std::min<std::uint32_t>(index_of_cell[cell], next));
+      next += static_cast<int>(index == next);
+      point_cells[i] = index_of_cell[cell] = index;
+      spans[index].add(z[i]);
     }
-    cell_count_ = cell_count;
+    cell_count_ = next;
   }
 
   Status map_ground() {
@@ -235,9 +242,12 @@ class BevStage::Impl {
   Capacity capacity_{"bev", "points", kMaxPoints};
   GroundEstimator estimator_;
 
-  // For each point.
+  // For each point of a block: x, y and z; column and row.
+  int block_ = block_size(context_);
+  std::vector<float> coordinates_;
   MirroredBuffer<float> positions_{context_};
-  Scratch<float> z_;
+
+  // For each point.
   Scratch<std::int32_t> point_cells_;
 
   // For each occupied cell.

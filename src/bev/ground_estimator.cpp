@@ -25,9 +25,12 @@ GroundEstimator::GroundEstimator(const BevGrid& grid, float max_slope)
       rise_(max_slope * grid.x.cell_size * static_cast<float>(factor_)),
       low_(static_cast<std::size_t>(rows_ + 2 * kBorder) * stride_),
       top_(low_.size()),
+      flat_low_(low_.size()),
       kind_(low_.size()),
       bound_(low_.size()),
       filler_(rows_, columns_) {
+  for (int row = 0; row < grid.y.cells; ++row) row_index_.push_back(padded_index(row / factor_, 0));
+  for (int column = 0; column < grid.x.cells; ++column) column_offset_.push_back(column / factor_);
   samples_.reserve(low_.size());
   pending_.reserve(low_.size());
 }
@@ -60,20 +63,23 @@ void GroundEstimator::run(const std::int32_t* cells, const CellSpan* spans, std:
 void GroundEstimator::gather_samples(const std::int32_t* cells, const CellSpan* spans,
                                      std::int64_t count) {
   std::fill(low_.begin(), low_.end(), kNoPoint);
-  std::fill(kind_.begin(), kind_.end(), Kind::kEmpty);
-  samples_.clear();
+  std::fill(top_.begin(), top_.end(), -kNoPoint);
+  flat_low_ = low_;
   for (std::int64_t i = 0; i < count; ++i) {
     const int sample =
-        padded_index(cells[i] / fine_columns_ / factor_, cells[i] % fine_columns_ / factor_);
-    if (kind_[sample] == Kind::kEmpty) {
-      samples_.push_back(sample);
-      top_[sample] = spans[i].top;
-    }
-    top_[sample] = std::max(top_[sample], spans[i].top);
-    const bool lower = spans[i].low < low_[sample];
-    const Kind kind = spans[i].top - spans[i].low <= kRoughness ? Kind::kFlat : Kind::kUpright;
-    kind_[sample] = lower ? kind : kind_[sample];
-    low_[sample] = std::min(low_[sample], spans[i].low);
+        row_index_[cells[i] / fine_columns_] + column_offset_[cells[i] % fine_columns_];
+    const float low = spans[i].low;
+    const float top = spans[i].top;
+    low_[sample] = std::min(low_[sample], low);
+    top_[sample] = std::max(top_[sample], top);
+    flat_low_[sample] = std::min(flat_low_[sample], std::max(low, top - kRoughness));
+  }
+  std::fill(kind_.begin(), kind_.end(), Kind::kEmpty);
+  samples_.clear();
+  for (int sample = 0; sample < static_cast<int>(low_.size()); ++sample) {
+    if (low_[sample] == kNoPoint) continue;
+    samples_.push_back(sample);
+    kind_[sample] = flat_low_[sample] == low_[sample] ? Kind::kFlat : Kind::kUpright;
   }
 }
 

@@ -1,7 +1,9 @@
 // The height of the ground on a coarse grid, from the lowest point of each of its cells.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "bev/bev_grid.hpp"
@@ -11,9 +13,15 @@ namespace sightline {
 
 /// The points of one fine cell.
 struct CellSpan {
-  float low;
-  float top;
-  std::int32_t count;
+  float low = std::numeric_limits<float>::infinity();
+  float top = -std::numeric_limits<float>::infinity();
+  std::int32_t count = 0;
+
+  void add(float z) {
+    low = std::min(low, z);
+    top = std::max(top, z);
+    ++count;
+  }
 };
 
 /// A cell's lowest point is a sample of the ground, unless it is a reflection far below its
@@ -55,9 +63,14 @@ class GroundEstimator {
   float rise_;
   std::vector<float> low_;
   std::vector<float> top_;
+  /// Equals low_ if the fine cell with the lowest point is flat.
+  std::vector<float> flat_low_;
   std::vector<Kind> kind_;
   /// The highest that the ground can be, given the slope and the samples all around.
   std::vector<float> bound_;
+  /// The index in those grids of each fine row's first cell, and each fine column's offset from it.
+  std::vector<int> row_index_;
+  std::vector<int> column_offset_;
   std::vector<int> samples_;
   std::vector<int> pending_;
   HoleFiller filler_;

@@ -16,6 +16,8 @@ constexpr Interval kSurroundings{0.1F, 0.6F};
 constexpr float kOverhead = 0.4F;
 // A box this near to the sensor is on the vehicle that carries it.
 constexpr float kOwnVehicle = 0.8F;
+// From this far on, the beams may leave an object in pieces.
+constexpr float kFragmentDistance = 15;
 // A cluster shows at least this share of its class's length or width.
 constexpr float kLeastSide = 0.35F;
 // An object that reaches the top beam may be the foot of something taller.
@@ -44,6 +46,15 @@ std::array<Interval, 3> ways_to_grow(Interval seen, float length) {
   return {both, upward, downward};
 }
 
+// A far object comes apart from the top down, so its lowest piece is the one to build on.
+bool may_be_fragment(const Appearance& cluster, const ClassPrior& prior) {
+  const Footprint footprint = cluster.footprint();
+  const float span = length_of({footprint.along[0].length(), footprint.along[1].length()});
+  return length_of(footprint.centre()) > kFragmentDistance &&
+         cluster.low() < kBody.max * prior.size[2] && cluster.top() > kBody.min * prior.size[2] &&
+         cluster.top() < prior.size[2] && span > 0.6F * prior.size[1] && span < prior.size[0];
+}
+
 // The likeliest footprint of the whole object.
 Footprint completed(Footprint seen, int length_axis, const ClassPrior& prior) {
   for (int axis = 0; axis < 2; ++axis) {
@@ -55,6 +66,17 @@ Footprint completed(Footprint seen, int length_axis, const ClassPrior& prior) {
 }
 
 }  // namespace
+
+bool BoxProposer::may_be(const Appearance& cluster, const ClassPrior& prior) const {
+  const float likelihood = top_likelihood(cluster);
+  return likelihood * best_possible_score(cluster, prior) >= kLeastScore ||
+         may_be_fragment(cluster, prior);
+}
+
+float BoxProposer::top_likelihood(const Appearance& seen) const {
+  const float distance = length_of(seen.footprint().centre());
+  return image_.sees_above(distance, seen.ground() + seen.top()) ? 1 : kUnseenTop;
+}
 
 Proposal BoxProposer::propose(const Appearance& fitted, const Appearance& facing,
                               const ClassPrior& prior) const {
@@ -86,16 +108,13 @@ Proposal BoxProposer::propose_along(int length_axis, const Appearance& cluster,
 
   Appearance seen = cluster;
   float score = size * presence_score(cluster, length_axis, prior);
-  if (score < kFragmentLikelihood * size) {
+  if (score < kFragmentLikelihood * size && may_be_fragment(cluster, prior)) {
     const Appearance whole = with_fragments(cluster, length_axis, prior);
     const float whole_score = kFragmentLikelihood * size_score(whole, length_axis, prior) *
                               presence_score(whole, length_axis, prior);
     if (whole_score > score) std::tie(seen, score) = std::pair(whole, whole_score);
   }
-  score *= likelihood;
-  if (!image_.sees_above(length_of(seen.footprint().centre()), seen.ground() + seen.top())) {
-    score *= kUnseenTop;
-  }
+  score *= likelihood * top_likelihood(seen);
   if (score < score_to_beat) return {};
 
   const auto [footprint, fit] = place(seen, length_axis, prior, score_to_beat / score);

@@ -22,6 +22,9 @@ class BoxProposer {
  public:
   BoxProposer(const StandingCells& cells, const RangeImage& image) : cells_(cells), image_(image) {}
 
+  /// A quick test, in any axes, that most clusters fail: they need no fitting.
+  bool may_be(const Appearance& cluster, const ClassPrior& prior) const;
+
   /// The best box of this class for a cluster, which is given in the axes of its L shape and in
   /// those of the line of sight. Its score is 0 if none scores kLeastScore.
   Proposal propose(const Appearance& fitted, const Appearance& facing,
@@ -34,6 +37,7 @@ class BoxProposer {
   };
   Proposal propose_along(int length_axis, const Appearance& cluster, const ClassPrior& prior,
                          float likelihood, float score_to_beat) const;
+  float top_likelihood(const Appearance& seen) const;
   Appearance with_fragments(const Appearance& cluster, int length_axis,
                             const ClassPrior& prior) const;
   Placement place(const Appearance& seen, int length_axis, const ClassPrior& prior,

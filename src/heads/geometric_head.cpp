@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "bev/point_positions.hpp"
 #include "core/capacity.hpp"
 #include "core/point_access.hpp"
 #include "heads/box_proposer.hpp"
@@ -22,6 +23,9 @@ constexpr std::int64_t kMaxProposals = 4096;
 // A cluster is ignored if it is longer than this many of the longest objects.
 constexpr float kMostInRow = 3;
 
+// The lowest class of a tier is at least this share of the tallest.
+constexpr float kTierRatio = 0.6F;
+
 // Classes of about one height. Each tier is clustered without the cells that are too tall for it,
 // which frees a car from the wall or tree that it stands against.
 struct Tier {
@@ -33,17 +37,15 @@ struct Tier {
 
 std::vector<Tier> make_tiers(std::vector<ClassPrior> priors) {
   std::stable_sort(priors.begin(), priors.end(), [](const ClassPrior& a, const ClassPrior& b) {
-    return greatest_extent(a, 2) < greatest_extent(b, 2);
+    return greatest_extent(a, 2) > greatest_extent(b, 2);
   });
   std::vector<Tier> tiers;
   for (const ClassPrior& prior : priors) {
     const float ceiling = greatest_extent(prior, 2);
-    if (tiers.empty() || ceiling > 1.25F * greatest_extent(tiers.back().priors[0], 2)) {
-      tiers.emplace_back();
-    }
+    if (tiers.empty() || ceiling < kTierRatio * tiers.back().ceiling) tiers.emplace_back();
     Tier& tier = tiers.back();
     tier.priors.push_back(prior);
-    tier.ceiling = ceiling;
+    tier.ceiling = std::max(tier.ceiling, ceiling);
     if (prior.size[0] > tier.longest.size[0]) tier.longest = prior;
     tier.longest_diagonal =
         std::max(tier.longest_diagonal,
@@ -86,7 +88,7 @@ class GeometricHead::Impl {
   explicit Impl(const GeometricHeadOptions& options)
       : options_(options),
         tiers_(make_tiers(options.priors)),
-        cells_(least_top(options.priors), tiers_.back().ceiling) {
+        cells_(least_top(options.priors), tiers_.front().ceiling) {
     best_.reserve(kMaxProposals + 1);
   }
 
@@ -130,7 +132,7 @@ class GeometricHead::Impl {
     for (std::int64_t first = 0; first < points.count; first += kBlock) {
       const auto count = static_cast<int>(std::min<std::int64_t>(kBlock, points.count - first));
       float xyz[3][kBlock];
-      for (int axis = 0; axis < 3; ++axis) read_point_field(points, axis, first, count, xyz[axis]);
+      read_point_positions(points, first, count, xyz[0], xyz[1], xyz[2]);
       image_.add(xyz[0], xyz[1], xyz[2], count);
       cells_.add(xyz[0], xyz[1], xyz[2], point_cells + first, count);
     }
@@ -151,21 +153,23 @@ class GeometricHead::Impl {
 
   void fit_cluster(const Tier& tier, geometric::StandingCell* members, int count, float cell_size) {
     const geometric::BoxProposer proposer(cells_, image_);
-    while (count > 0) {
-      const geometric::Appearance cluster =
-          appearance_of(members, count, fit_l_shape(members, count));
-      if (cluster.points() < options_.min_points) return;
-      const geometric::Appearance facing =
-          appearance_of(members, count, geometric::axes_facing(cluster.footprint().centre()));
-      for (const ClassPrior& prior : tier.priors) {
-        const Proposal proposal = proposer.propose(cluster, facing, prior);
-        if (proposal.score > 0) keep(proposal);
-      }
-      const int first = split_row(members, count, cluster.footprint(), tier.longest, cell_size);
-      if (first == 0) return;
+    const geometric::Appearance rough = appearance_of(members, count, {});
+    if (rough.points() < options_.min_points) return;
+    const auto may_be = [&](const ClassPrior& prior) { return proposer.may_be(rough, prior); };
+    const auto first_prior = std::find_if(tier.priors.begin(), tier.priors.end(), may_be);
+    if (first_prior == tier.priors.end() && !may_be_row(rough, tier.longest)) return;
+
+    const geometric::Appearance fitted = appearance_of(members, count, fit_l_shape(members, count));
+    const geometric::Appearance facing =
+        appearance_of(members, count, geometric::axes_facing(fitted.footprint().centre()));
+    for (auto prior = first_prior; prior != tier.priors.end(); ++prior) {
+      if (!may_be(*prior)) continue;
+      const Proposal proposal = proposer.propose(fitted, facing, *prior);
+      if (proposal.score > 0) keep(proposal);
+    }
+    if (const int first = split_row(members, count, fitted.footprint(), tier.longest, cell_size)) {
       fit_cluster(tier, members, first, cell_size);
-      members += first;
-      count -= first;
+      fit_cluster(tier, members + first, count - first, cell_size);
     }
   }
 

@@ -10,7 +10,7 @@ constexpr int kHeadings = 128;  // In a quarter turn.
 constexpr int kLanes = 16;
 constexpr int kCoarseStep = kHeadings / kLanes;
 // A large cluster is thinned to about this many cells for the search.
-constexpr int kSearchCells = 96;
+constexpr int kSearchCells = 64;
 // A point this far from a side counts half.
 constexpr float kCloseness = 0.1F;
 // Points this far behind the outermost one help to place a side.

@@ -10,14 +10,22 @@ constexpr int kMostSlices = 64;
 // A dip is at most this share of the heights before and after it. A hedge or wall has none.
 constexpr float kDip = 0.7F;
 
+float least_row_length(const ClassPrior& prior) { return prior.size[0] * (1 + 2 * prior.spread); }
+
 }  // namespace
+
+bool may_be_row(const Appearance& cluster, const ClassPrior& prior) {
+  const auto [first, second] = cluster.footprint().along;
+  return length_of({first.length(), second.length()}) >= least_row_length(prior) &&
+         cluster.top() > kDip * prior.size[2];
+}
 
 int split_row(StandingCell* cells, int count, const Footprint& footprint, const ClassPrior& prior,
               float cell_size) {
   const int axis = footprint.along[1].length() > footprint.along[0].length() ? 1 : 0;
   const Interval along = footprint.along[axis];
   const float width = footprint.along[1 - axis].length();
-  if (along.length() < prior.size[0] * (1 + 2 * prior.spread) || width < prior.size[1] / 2 ||
+  if (along.length() < least_row_length(prior) || width < prior.size[1] / 2 ||
       width > 1.25F * greatest_extent(prior, 1)) {
     return 0;
   }

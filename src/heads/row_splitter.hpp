@@ -1,11 +1,14 @@
 // Parts objects that stand in a row with less than a cell between them, as parked cars do.
 #pragma once
 
-#include "heads/footprint.hpp"
+#include "heads/appearance.hpp"
 #include "heads/standing_cells.hpp"
 #include "sightline/geometric_head.hpp"
 
 namespace sightline::geometric {
+
+/// A quick test, in any axes, of whether a cluster is long and tall enough to hold two objects.
+bool may_be_row(const Appearance& cluster, const ClassPrior& prior);
 
 /// If `footprint`, which bounds the cells, is as wide as one object of the class and too long for
 /// it, looks for a deep dip in the cells' heights about one length from the near end. Moves the

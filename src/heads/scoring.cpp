@@ -30,6 +30,34 @@ std::array<float, 3> extents_of(const Appearance& seen, int length_axis) {
           seen.top()};
 }
 
+float excess_score(float extent, int axis, const ClassPrior& prior) {
+  // Mirrors, limbs and a heading that is slightly off widen an object; the ground errs less.
+  constexpr std::array<float, 3> kError{0.2F, 0.15F, 0.08F};
+  const float excess = std::max(extent - prior.size[axis], 0.0F);
+  return bell(excess / (prior.spread * prior.size[axis] + kError[axis]));
+}
+
+float stature_score(const Appearance& seen, const ClassPrior& prior) {
+  const float usual_height = prior.size[2];
+  // The top may lie up to one beam above the highest point.
+  const float beam_gap = kBeamSpacing * length_of(seen.footprint().centre());
+  const float shortfall = std::max(usual_height - seen.top() - beam_gap, 0.0F);
+  const float tall = bell(shortfall / (prior.spread * usual_height + 0.05F));
+  const float grounded = 1 - ramp(seen.low() / usual_height, 0.55F, 1);
+  return tall * grounded * share(seen.points(), 15);
+}
+
+// One whole side should show, and something behind it: a wall has no depth.
+float outline_score(float length, float width, const ClassPrior& prior) {
+  const float usual_length = prior.size[0];
+  const float usual_width = prior.size[1];
+  const float side = ramp(std::max(length / usual_length, width / usual_width), 0.25F, 0.8F);
+  const float full_depth = std::clamp(0.45F, 0.45F * usual_width, 0.75F * usual_width);
+  const float deep = 0.25F + 0.75F * ramp(std::min(length, width) / full_depth, 0.25F, 1);
+  const float guessed = bell(std::max(usual_length - length, 0.0F) / 4);
+  return side * deep * guessed;
+}
+
 }  // namespace
 
 float greatest_extent(const ClassPrior& prior, int axis) {
@@ -37,33 +65,25 @@ float greatest_extent(const ClassPrior& prior, int axis) {
 }
 
 float size_score(const Appearance& seen, int length_axis, const ClassPrior& prior) {
-  // Mirrors, limbs and a heading that is slightly off widen an object; the ground errs less.
-  constexpr std::array<float, 3> kError{0.2F, 0.15F, 0.08F};
-  const std::array<float, 3> extents = extents_of(seen, length_axis);
-  float score = 1;
-  for (int axis = 0; axis < 3; ++axis) {
-    const float excess = std::max(extents[axis] - prior.size[axis], 0.0F);
-    score *= bell(excess / (prior.spread * prior.size[axis] + kError[axis]));
-  }
-  return score;
+  const auto [length, width, top] = extents_of(seen, length_axis);
+  return excess_score(length, 0, prior) * excess_score(width, 1, prior) *
+         excess_score(top, 2, prior);
 }
 
 float presence_score(const Appearance& seen, int length_axis, const ClassPrior& prior) {
-  const auto [length, width, top] = extents_of(seen, length_axis);
-  const auto [usual_length, usual_width, usual_height] = prior.size;
+  const std::array<float, 3> extents = extents_of(seen, length_axis);
+  return stature_score(seen, prior) * outline_score(extents[0], extents[1], prior);
+}
 
-  // The top may lie up to one beam above the highest point.
-  const float beam_gap = kBeamSpacing * length_of(seen.footprint().centre());
-  const float shortfall = std::max(usual_height - top - beam_gap, 0.0F);
-  const float tall = bell(shortfall / (prior.spread * usual_height + 0.05F));
-  const float grounded = 1 - ramp(seen.low() / usual_height, 0.55F, 1);
-
-  // One whole side should show, and something behind it: a wall has no depth.
-  const float side = ramp(std::max(length / usual_length, width / usual_width), 0.25F, 0.8F);
-  const float full_depth = std::max(0.45F * usual_width, std::min(0.75F * usual_width, 0.45F));
-  const float deep = 0.25F + 0.75F * ramp(std::min(length, width) / full_depth, 0.25F, 1);
-  const float guessed = bell(std::max(usual_length - length, 0.0F) / 4);
-  return tall * grounded * side * deep * guessed * share(seen.points(), 15);
+float best_possible_score(const Appearance& seen, const ClassPrior& prior) {
+  // In any axes, both extents are at most the diagonal, and one is at least the longer over root 2.
+  const auto [a, b, top] = extents_of(seen, 0);
+  const float diagonal = length_of({a, b});
+  const float longer = std::max(a, b) * 0.707F;
+  const float size = std::max(excess_score(longer, 0, prior), excess_score(longer, 1, prior)) *
+                     excess_score(top, 2, prior);
+  return prior.weight * size * stature_score(seen, prior) *
+         outline_score(diagonal, diagonal, prior);
 }
 
 float solidity_score(const RayCounts& rays, const ClassPrior& prior) {

@@ -18,6 +18,9 @@ float size_score(const Appearance& seen, int length_axis, const ClassPrior& prio
 /// Whether it is as tall as the class, stands on the ground, and shows enough of itself.
 float presence_score(const Appearance& seen, int length_axis, const ClassPrior& prior);
 
+/// An upper bound on the weight and the two scores above for any heading, from `seen` in any axes.
+float best_possible_score(const Appearance& seen, const ClassPrior& prior);
+
 /// Whether the rays aimed at the body of the box end on its sides.
 float solidity_score(const RayCounts& rays, const ClassPrior& prior);
 

@@ -1,5 +1,6 @@
 #include "heads/standing_cells.hpp"
 
+#include <bitset>
 #include <numeric>
 
 #include "core/bits.hpp"
@@ -12,27 +13,21 @@ constexpr int kLayers = 64;
 constexpr float kLeastHeadroom = 0.8F;
 constexpr float kHeadroomPerMetre = 0.025F;
 
-// A stable counting sort that leaves `starts[k]` at the first cell with key k, up to k = `keys`.
-void sort_by(std::int16_t StandingCell::*key, int keys, const StandingCell* cells, int count,
-             StandingCell* sorted, int* starts) {
-  std::fill_n(starts, keys + 1, 0);
-  for (int i = 0; i < count; ++i) ++starts[cells[i].*key];
-  std::partial_sum(starts, starts + keys + 1, starts);
-  for (int i = count - 1; i >= 0; --i) sorted[--starts[cells[i].*key]] = cells[i];
-}
-
 }  // namespace
 
 StandingCells::StandingCells(float least_top, float greatest_top)
-    : least_top_(least_top),
-      layer_height_((greatest_top + kLeastHeadroom) / kLayers),
-      row_starts_(kMaxBevSide + 1) {}
+    : least_top_(least_top), layer_height_((greatest_top + kLeastHeadroom) / kLayers) {
+  // Room for the largest grid. Only the pages that a grid needs are ever touched.
+  constexpr int kMostStrips = kMaxBevSide * (kMaxBevSide / kStrip);
+  strip_starts_.reserve(kMostStrips + 1);
+  strip_columns_.reserve(kMostStrips);
+}
 
 void StandingCells::reserve(std::int64_t points) {
   const std::int64_t cells = most_cells(points);
   sums_.reserve(cells);
   cells_.reserve(cells);
-  by_column_.reserve(cells);
+  unsorted_.reserve(cells);
 }
 
 void StandingCells::begin(const BevMaps& maps, const BevGrid& grid) {
@@ -63,15 +58,15 @@ void StandingCells::add(const float* x, const float* y, const float* z,
 
 void StandingCells::finish(const BevMaps& maps) {
   const auto* const occupied = static_cast<const std::int32_t*>(maps.occupied_cells.data);
-  int count = 0;
+  size_ = 0;
   for (std::int64_t i = 0; i < maps.occupied_cells.shape[0]; ++i) {
-    StandingCell& cell = cells_[count];
+    StandingCell& cell = unsorted_[size_];
     if (sums_[i].points == 0 || !describe(sums_[i], cell)) continue;
     cell.row = static_cast<std::int16_t>(occupied[i] / grid_.x.cells);
     cell.column = static_cast<std::int16_t>(occupied[i] % grid_.x.cells);
-    ++count;
+    ++size_;
   }
-  sort_cells(count);
+  sort_cells();
 }
 
 // Climbs from the lowest layer until there is headroom. False if the result is too low to matter.
@@ -94,10 +89,25 @@ bool StandingCells::describe(const Sums& sums, StandingCell& cell) const {
   return cell.top >= least_top_;
 }
 
-void StandingCells::sort_cells(int count) {
-  int* const starts = row_starts_.data();
-  sort_by(&StandingCell::column, grid_.x.cells, cells_.data(), count, by_column_.data(), starts);
-  sort_by(&StandingCell::row, grid_.y.cells, by_column_.data(), count, cells_.data(), starts);
+// A counting sort by strip. Within a strip, a cell's place is the number of bits below its own.
+void StandingCells::sort_cells() {
+  strips_in_row_ = (grid_.x.cells + kStrip - 1) / kStrip;
+  const int strips = grid_.y.cells * strips_in_row_;
+  const auto bit_of = [](const StandingCell& cell) { return 1U << (cell.column % kStrip); };
+  std::fill_n(strip_columns_.data(), strips, 0);
+  std::fill_n(strip_starts_.data(), strips + 1, 0);
+  for (int i = 0; i < size_; ++i) {
+    const int strip = strip_of(unsorted_[i].row, unsorted_[i].column);
+    strip_columns_[strip] |= static_cast<std::uint16_t>(bit_of(unsorted_[i]));
+    ++strip_starts_[strip + 1];
+  }
+  std::partial_sum(strip_starts_.data(), strip_starts_.data() + strips + 1, strip_starts_.data());
+  for (int i = 0; i < size_; ++i) {
+    const StandingCell& cell = unsorted_[i];
+    const int strip = strip_of(cell.row, cell.column);
+    const std::bitset<kStrip> before(strip_columns_[strip] & (bit_of(cell) - 1));
+    cells_[strip_starts_[strip] + static_cast<int>(before.count())] = cell;
+  }
 }
 
 std::array<int, 2> StandingCells::covered(const Footprint& footprint, int axis, GridAxis cells) {

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <vector>
 
 #include "bev/bev_grid.hpp"
 #include "core/scratch.hpp"
@@ -42,22 +41,17 @@ class StandingCells {
 
   /// Ordered by row, then column.
   const StandingCell* data() const { return cells_.data(); }
-  int size() const { return row_starts_[grid_.y.cells]; }
+  int size() const { return size_; }
 
   /// Calls `visit(cell)` for each cell whose position is in `footprint`.
   template <class Visit>
   void for_each_in(const Footprint& footprint, const Visit& visit) const {
     const auto [first_row, last_row] = covered(footprint, 1, grid_.y);
     const auto [first_column, last_column] = covered(footprint, 0, grid_.x);
-    const auto is_before = [](const StandingCell& cell, int column) {
-      return cell.column < column;
-    };
     for (int row = first_row; row <= last_row; ++row) {
-      const StandingCell* const end = data() + row_starts_[row + 1];
-      const StandingCell* cell =
-          std::lower_bound(data() + row_starts_[row], end, first_column, is_before);
-      for (; cell != end && cell->column <= last_column; ++cell) {
-        if (footprint.contains(cell->position)) visit(*cell);
+      const int end = strip_starts_[strip_of(row, last_column) + 1];
+      for (int i = strip_starts_[strip_of(row, first_column)]; i < end; ++i) {
+        if (footprint.contains(cells_[i].position)) visit(cells_[i]);
       }
     }
   }
@@ -74,7 +68,11 @@ class StandingCells {
 
   static std::array<int, 2> covered(const Footprint& footprint, int axis, GridAxis cells);
   bool describe(const Sums& sums, StandingCell& cell) const;
-  void sort_cells(int count);
+  void sort_cells();
+  int strip_of(int row, int column) const { return row * strips_in_row_ + column / kStrip; }
+
+  /// Cells are indexed by strips of this many columns of one row.
+  static constexpr int kStrip = 16;
 
   float least_top_;
   float layer_height_;
@@ -82,8 +80,12 @@ class StandingCells {
   BevGrid grid_;
   Scratch<Sums> sums_;
   Scratch<StandingCell> cells_;
-  Scratch<StandingCell> by_column_;
-  std::vector<int> row_starts_;
+  Scratch<StandingCell> unsorted_;
+  int size_ = 0;
+  int strips_in_row_ = 0;
+  Scratch<int> strip_starts_;
+  /// A bit for each column of a strip that has a cell.
+  Scratch<std::uint16_t> strip_columns_;
 };
 
 }  // namespace sightline::geometric

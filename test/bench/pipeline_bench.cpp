@@ -1,0 +1,79 @@
+// The geometric pipeline on one thread. "x_sort" is its time over that of std::sort on the scan's
+// x values, the two taken in turns; the other counters are its stages, in milliseconds.
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "core/point_access.hpp"
+#include "sightline/io/cloud.hpp"
+#include "sightline/io/simulated_scan.hpp"
+#include "sightline/pipeline.hpp"
+#include "test/support/test_data.hpp"
+
+namespace sightline {
+namespace {
+
+void time_against_sort(benchmark::State& state, const PointsView& points) {
+  using Clock = std::chrono::steady_clock;
+  const Result<PipelineConfig> config = load_config(SIGHTLINE_SOURCE_DIR "/configs/geometric.yaml");
+  if (!config.ok()) return state.SkipWithError(config.status().message().c_str());
+  Result<Pipeline> pipeline = Pipeline::create(*config);
+  if (!pipeline.ok()) return state.SkipWithError(pipeline.status().message().c_str());
+  Detections detections;
+  Status status = pipeline->run(points, detections);
+
+  std::vector<float> x(points.count);
+  std::chrono::duration<double> sorting{};
+  std::chrono::duration<double> detecting{};
+  while (status.ok() && state.KeepRunning()) {
+    read_point_field(points, 0, 0, points.count, x.data());
+    const auto start = Clock::now();
+    std::sort(x.begin(), x.end());
+    benchmark::DoNotOptimize(x.data());
+    const auto sorted = Clock::now();
+    status = pipeline->run(points, detections);
+    const std::chrono::duration<double> taken = Clock::now() - sorted;
+    state.SetIterationTime(taken.count());
+    sorting += sorted - start;
+    detecting += taken;
+    for (const StageTime& stage : detections.stage_times) {
+      benchmark::Counter& counter = state.counters[std::string(stage.name)];
+      counter = {counter.value + stage.seconds * 1e3, benchmark::Counter::kAvgIterations};
+    }
+  }
+  if (!status.ok()) return state.SkipWithError(status.message().c_str());
+  state.counters["x_sort"] = detecting / sorting;
+}
+
+void pipeline_simulated(benchmark::State& state) {
+  time_against_sort(state, io::simulate_street_scan().view());
+}
+
+void pipeline_kitti(benchmark::State& state, const std::filesystem::path& path) {
+  const Result<io::PointCloud> cloud = io::read_cloud(path);
+  if (!cloud.ok()) return state.SkipWithError(cloud.status().message().c_str());
+  time_against_sort(state, cloud->view());
+}
+
+void configure(benchmark::internal::Benchmark* bench) {
+  bench->UseManualTime()->Unit(benchmark::kMillisecond);
+}
+
+bool register_kitti_scans() {
+  if (test::test_data_folder().empty()) return false;
+  for (const std::string frame : {"000001", "000008", "000021"}) {
+    const auto path = test::test_data_folder() / "data/kitti/velodyne" / (frame + ".bin");
+    configure(
+        benchmark::RegisterBenchmark(("pipeline_kitti/" + frame).c_str(), pipeline_kitti, path));
+  }
+  return true;
+}
+
+BENCHMARK(pipeline_simulated)->Apply(configure);
+[[maybe_unused]] const bool kitti_scans_are_registered = register_kitti_scans();
+
+}  // namespace
+}  // namespace sightline
