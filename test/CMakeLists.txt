@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(PNG REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
@@ -14,5 +15,6 @@ target_compile_definitions(sightline_tests PRIVATE
   SIGHTLINE_PROGRAM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sightline")
 target_link_libraries(sightline_tests PRIVATE
   sightline::sightline $<TARGET_NAME_IF_EXISTS:sightline::io>
-  Eigen3::Eigen fmt::fmt hwy::hwy spdlog::spdlog rapidcheck GTest::gmock GTest::gtest_main)
+  Eigen3::Eigen fmt::fmt hwy::hwy spdlog::spdlog PNG::PNG rapidcheck GTest::gmock GTest::gtest_main)
+add_dependencies(sightline_tests sightline_cli)
 gtest_discover_tests(sightline_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

@@ -36,12 +36,16 @@ Status relabel(io::BoxTable& table, std::vector<std::string>& classes, bool may_
   return {};
 }
 
-Candidates not_kept(const Candidates& candidates, const Detections& detections) {
-  std::vector<bool> kept(candidates.size());
+/// The candidates that reached NMS and were not kept.
+Candidates suppressed_candidates(const Pipeline& pipeline, const Detections& detections) {
+  const Candidates& all = pipeline.candidates();
+  std::vector<bool> kept(all.size());
   for (const std::int64_t index : detections.candidate_indices) kept[index] = true;
   Candidates others;
-  for (std::int64_t i = 0; i < candidates.size(); ++i) {
-    if (!kept[i]) others.push_back(candidates.boxes[i], candidates.scores[i], candidates.labels[i]);
+  for (std::int64_t i = 0; i < all.size(); ++i) {
+    if (!kept[i] && all.scores[i] >= pipeline.config().head.score_threshold) {
+      others.push_back(all.boxes[i], all.scores[i], all.labels[i]);
+    }
   }
   return others;
 }
@@ -117,7 +121,7 @@ Status FrameRunner::write_picture(const Job& job) {
   }
   scene.points = cloud_.view();
   scene.boxes = {detections_.boxes, detections_.scores, detections_.labels};
-  scene.suppressed = not_kept(pipeline_.candidates(), detections_);
+  scene.suppressed = suppressed_candidates(pipeline_, detections_);
   scene.class_names = class_names_;
   const Result<io::Image> image = io::draw_top_down(scene);
   if (!image.ok()) return prefixed(job.picture.native(), image.status());

@@ -45,9 +45,9 @@ Examples:
   sightline nms boxes.csv --metric on_sight --threshold 0.5 --sector-width 0 --wrap-heading)";
 
 constexpr const char* kInfoFooter = R"(Examples:
-  sightline info
   sightline info scans/000008.bin
-  sightline info boxes.csv)";
+  sightline info boxes.csv
+  sightline info)";
 
 /// Runs `take` on each value of an option. A failure that it returns is bad usage.
 template <class Take>
@@ -175,8 +175,8 @@ void add_on_sight_options(CLI::App& nms, OnSightOptions& options) {
   add("--sensor-x", options.sensor_x, "M", "The x at which the rays start");
   add("--sensor-y", options.sensor_y, "M", "The y at which the rays start");
   add("--sector-direction", options.sector_direction, "RAD",
-      "The middle of the sector in which nothing is suppressed, from +x");
-  add("--sector-width", options.sector_width, "RAD", "That sector's full width; 0 for none");
+      "Where the exempt sector points, from +x");
+  add("--sector-width", options.sector_width, "RAD", "The exempt sector's full width; 0 for none");
   add("--max-distance", options.max_distance, "M", "Centres must be closer than this");
   add("--max-heading-difference", options.max_heading_difference, "RAD",
       "Headings must differ by less than this");
@@ -224,8 +224,8 @@ CLI::App* add_nms(CLI::App& app, NmsArguments& arguments) {
 }
 
 CLI::App* add_info(CLI::App& app, InfoArguments& arguments) {
-  CLI::App& info = *app.add_subcommand(
-      "info", "List the back ends and instruction set, or a file's fields, count and bounds");
+  CLI::App& info =
+      *app.add_subcommand("info", "Describe this build, or a file's fields, count and bounds");
   info.footer(kInfoFooter);
   add_parsed(info, "FILE", arguments.file, as_text,
              "A cloud (.bin, .pcd.bin) or a table of boxes (.csv, .npy)");

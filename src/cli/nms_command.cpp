@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "cli/class_names.hpp"
 #include "cli/commands.hpp"
@@ -32,6 +33,16 @@ void note(const NmsArguments& arguments, std::string_view text) {
   tell(fmt::format("note: {}: {}", arguments.file.native(), text));
 }
 
+void note_similar_names(const io::BoxTable& table, const NmsArguments& arguments) {
+  std::map<std::string, std::string> spellings;
+  for (const std::string& name : table.class_names) {
+    const auto [other, is_new] = spellings.emplace(io::lower_case(io::trimmed(name)), name);
+    if (is_new) continue;
+    note(arguments, fmt::format("the labels {} and {} count as separate classes",
+                                io::excerpt(other->second), io::excerpt(name)));
+  }
+}
+
 Result<NmsResult> suppress(const io::BoxTable& table, const NmsArguments& arguments) {
   RuntimeConfig runtime;
   arguments.runtime.apply_to(runtime);
@@ -52,6 +63,8 @@ Result<NmsResult> suppress(const io::BoxTable& table, const NmsArguments& argume
     candidates.labels = {};
   } else if (!candidates.has_labels() && table.size() != 0) {
     note(arguments, "there are no labels, so all boxes count as one class");
+  } else {
+    note_similar_names(table, arguments);
   }
   return nms(candidates, options, *context);
 }

@@ -101,6 +101,10 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+bool is_blank_line(std::string_view line) {
+  return line.find_first_not_of(" \t\r\n") == std::string_view::npos;
+}
+
 Status for_each_csv_row(std::string_view text, char separator, std::int64_t first_line,
                         const std::function<Status(const CsvRow&, std::int64_t line)>& visit) {
   RowParser parser(separator);
@@ -108,7 +112,7 @@ Status for_each_csv_row(std::string_view text, char separator, std::int64_t firs
   for (std::int64_t number = first_line; !text.empty(); ++number) {
     const std::string_view line = take_line(text);
     if (row_line == 0) {
-      if (line.find_first_not_of(" \t\r\n") == std::string_view::npos) continue;
+      if (is_blank_line(line)) continue;
       row_line = number;
     }
     Status status = parser.feed(line, text.empty());

@@ -15,6 +15,7 @@ using CsvRow = std::vector<std::string_view>;
 
 /// Takes one line, with its LF, CRLF or CR, off the front of `text`.
 std::string_view take_line(std::string_view& text);
+bool is_blank_line(std::string_view line);
 
 /// Calls `visit` for each row that has a cell with content, until it fails. The text starts at
 /// line `first_line`, and a failure's message starts with the line on which its row does.

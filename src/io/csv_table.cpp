@@ -25,7 +25,7 @@ std::optional<float> parse_float(std::string_view text) {
 
 /// Whether the comma of a number such as 1,234 may separate thousands.
 bool may_be_grouped(std::string_view number) {
-  const std::size_t first = number.find_first_not_of("+-");
+  const std::size_t first = number.find_first_of("0123456789");
   const std::size_t comma = number.find(',');
   return comma > first && comma - first <= 3 && number[first] != '0' && number.size() == comma + 4;
 }
@@ -37,14 +37,16 @@ class NumberReader {
     std::optional<float> value = parse_float(cell);
     if (!value) {
       cell = trimmed(cell);
-      std::string with_point(cell);
-      std::replace(with_point.begin(), with_point.end(), ',', '.');
-      value = parse_float(with_point);
+      constexpr std::string_view kMinusSign = "\u2212";
+      std::string plain(cell);
+      if (starts_with(plain, kMinusSign)) plain.replace(0, kMinusSign.size(), "-");
+      std::replace(plain.begin(), plain.end(), ',', '.');
+      value = parse_float(plain);
       if (!value) {
         return invalid_argument("{} is {}, expected a number (or nan)", column,
                                 cell.empty() ? "empty" : excerpt(cell));
       }
-      if (with_point != cell) {
+      if (cell.find(',') != std::string_view::npos) {
         comma_.note(cell, line);
         comma_is_decimal_ = comma_is_decimal_ || !may_be_grouped(cell);
       }
@@ -164,9 +166,6 @@ class TableReader {
  private:
   /// With a cell too few or too many, the others may have slid into the wrong columns.
   Status check_size(const CsvRow& cells) const {
-    if (table_.size() == kMaxTableRows) {
-      return invalid_argument("there are more than {} rows", kMaxTableRows);
-    }
     std::size_t width = cells.size();
     while (width > header_.width && trimmed(cells[width - 1]).empty()) --width;
     if (width == header_.width) return {};
@@ -180,6 +179,15 @@ class TableReader {
   BoxTable table_;
 };
 
+/// Goes by lines, which is much faster than reading the rows.
+Status check_row_count(std::string_view body) {
+  for (std::int64_t rows = 0; !body.empty();) {
+    if (is_blank_line(take_line(body)) || ++rows <= kMaxTableRows) continue;
+    return invalid_argument("there are more than {} rows, which is the limit", kMaxTableRows);
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<BoxTable> parse_csv_table(std::string_view text, const BoxTableOptions& options) {
@@ -192,6 +200,7 @@ Result<BoxTable> parse_csv_table(std::string_view text, const BoxTableOptions& o
   }
   const Result<CsvHeader> header = find_header(text, options);
   if (!header.ok()) return header.status();
+  SIGHTLINE_TRY(check_row_count(header->body));
   TableReader reader(*header);
   SIGHTLINE_TRY(for_each_csv_row(
       header->body, header->separator, header->line + 1,

@@ -13,6 +13,7 @@ namespace sightline::io {
 namespace {
 
 constexpr std::int64_t kLastHeaderLine = 100;
+constexpr std::size_t kMostHeaderBytes = 1 << 16;
 /// A row with this many known names is the header, and not a title.
 constexpr std::int64_t kNamesInHeader = 3;
 
@@ -105,6 +106,7 @@ Result<CsvHeader> find_header(std::string_view text, const BoxTableOptions& opti
   Status unreadable_line;
   for (std::int64_t number = 1; number <= kLastHeaderLine && !text.empty(); ++number) {
     const std::string_view line = take_line(text);
+    if (line.size() > kMostHeaderBytes) continue;
     for (const char separator : {',', ';', '\t', '|'}) {
       CsvHeader header{separator, {}, 0, {}, number, text};
       bool is_header = false;

@@ -61,6 +61,11 @@ Point nearest_in(const Footprint& box, Point p) {
          along(box.heading.normal(), box.half_width);
 }
 
+/// Doubtful boxes are a little dimmer, so that sure ones stand out in a crowd.
+Colour colour_of(const ScoredBox& item) {
+  return mix(kPlotColour, class_colour(item.label), std::clamp(0.62 + 0.7 * item.score, 0.62, 1.0));
+}
+
 Point direction_of(double angle) { return {std::cos(angle), -std::sin(angle)}; }
 
 class Plot {
@@ -116,7 +121,7 @@ class Plot {
   void draw_boxes(const std::vector<ScoredBox>& boxes) {
     for (auto item = boxes.rbegin(); item != boxes.rend(); ++item) {
       const Footprint footprint = footprint_of(item->box, view_, unit_);
-      draw_box(canvas_, footprint, class_colour(item->label), unit_);
+      draw_box(canvas_, footprint, colour_of(*item), unit_);
       const Rect area = area_of(footprint, unit_);
       if (area.size().length() < 400 * unit_) layout_.block(area);
     }
@@ -137,7 +142,7 @@ class Plot {
       const std::optional<Rect> chip =
           layout_.claim_near(area_of(footprint, unit_), size, size.y * 0.6);
       if (!chip) continue;
-      const Colour colour = class_colour(item.label);
+      const Colour colour = colour_of(item);
       const Point start = nearest_in(*chip, footprint.centre);
       canvas_.line(start, nearest_in(footprint, start), unit_, colour.faded(0.7));
       canvas_.fill(*chip, mix(kPlotColour, colour, 0.13).faded(0.9));
@@ -172,7 +177,7 @@ class Plot {
     const double nearest = nearest_in(world, {}).length();
     if (nearest > world.size().length()) return {};
     const Point far{std::max(-world.min.x, world.max.x), std::max(-world.min.y, world.max.y)};
-    const double gap = 85 * unit_ / view_.pixels_per_metre;
+    const double gap = 115 * unit_ / view_.pixels_per_metre;
     return round_values(std::max(nearest, gap / 2), far.length(), gap);
   }
 

@@ -14,7 +14,7 @@ inline constexpr Colour kPlotColour = Colour::from_hex(0x0A0E15);
 inline constexpr Colour kRuleColour = Colour::from_hex(0x36404F);
 inline constexpr Colour kTextColour = Colour::from_hex(0xEDF1F7);
 inline constexpr Colour kQuietTextColour = Colour::from_hex(0x9AA6B8);
-inline constexpr double kSuppressedOpacity = 0.27;
+inline constexpr double kSuppressedOpacity = 0.3;
 
 inline Colour class_colour(std::int32_t label) {
   constexpr std::array<std::uint32_t, 10> kColours{0xFFB52E, 0xFF5C9E, 0x7BE35A, 0xC792FF,

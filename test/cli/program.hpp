@@ -1,0 +1,48 @@
+// Runs the sightline program as a user does.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <string>
+
+#include "test/io/scratch_folder.hpp"
+
+namespace sightline::test {
+
+struct Outcome {
+  int code = 0;
+  std::string out;
+  std::string err;
+};
+
+/// Each test has its own working folder, in which `configs` leads to the shipped configs.
+class ProgramTest : public testing::Test {
+ protected:
+  ProgramTest() {
+    std::filesystem::create_symlink(SIGHTLINE_SOURCE_DIR "/configs", folder / "configs");
+  }
+
+  /// `arguments` and `before`, which runs first, go through the shell.
+  Outcome sightline(const std::string& arguments, const std::string& before = "true") const {
+    const std::string command = "cd '" + (folder / "").native() + "' && (" + before +
+                                " && exec '" SIGHTLINE_PROGRAM "' " + arguments + ") >.out 2>.err";
+    const int status = std::system(command.c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, content_of(folder / ".out"),
+            content_of(folder / ".err")};
+  }
+
+  void expect_refusal(const std::string& arguments, int code, const std::string& message) const {
+    const Outcome outcome = sightline(arguments);
+    EXPECT_EQ(outcome.code, code) << arguments;
+    EXPECT_EQ(outcome.out, "") << arguments;
+    EXPECT_THAT(outcome.err, testing::HasSubstr(message)) << arguments;
+  }
+
+  ScratchFolder folder;
+  const std::string header = "x,y,z,dx,dy,dz,yaw,score,label\n";
+};
+
+}  // namespace sightline::test
