@@ -112,10 +112,10 @@ Result<PipelineConfig> parse_config(std::string_view text,
                                     const std::vector<std::string>& overrides,
                                     std::string_view source_name) {
   return catch_out_of_memory([&]() -> Result<PipelineConfig> {
-    Result<yaml::Node> root = yaml::parse_tree(text, source_name);
+    Result<yaml::TreeNode> root = yaml::parse_tree(text, source_name);
     SIGHTLINE_TRY(root.status());
     yaml::Reader reader(*root, source_name);
-    if (root->kind != yaml::Node::Kind::kMap) {
+    if (root->kind != yaml::TreeNode::Kind::kMap) {
       reader.root().refuse("YAML that starts with 'version: 1'");
       return reader.status();
     }

@@ -11,7 +11,7 @@
 namespace sightline::yaml {
 namespace {
 
-using Kind = Node::Kind;
+using Kind = TreeNode::Kind;
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -65,7 +65,7 @@ std::optional<int> label_of(std::string_view name, const std::vector<std::string
   return static_cast<int>(found - classes.begin());
 }
 
-std::string describe(const Node& node) {
+std::string describe(const TreeNode& node) {
   if (node.kind == Kind::kScalar) return quote(node.text);
   if (node.kind == Kind::kList) return fmt::format("a list of {}", node.children.size());
   if (node.kind == Kind::kMap) return "a map of keys";
@@ -134,14 +134,14 @@ std::vector<Value> Value::elements(std::optional<std::size_t> count) {
   }
   std::vector<Value> values;
   if (!expect(Kind::kList, "a list: [a, b], or a line starting with '- ' for each")) return values;
-  for (Node& element : node_.children) values.push_back(child(element));
+  for (TreeNode& element : node_.children) values.push_back(child(element));
   return values;
 }
 
 std::vector<std::pair<int, Value>> Value::class_entries(const std::vector<std::string>& classes) {
   std::vector<std::pair<int, Value>> entries;
   if (node_.kind == Kind::kNull || !expect(Kind::kMap, "class names with values")) return entries;
-  for (Node& entry : node_.children) {
+  for (TreeNode& entry : node_.children) {
     const std::optional<int> label = label_of(entry.key, classes);
     if (!label) {
       reader_.fail(entry, fmt::format("unknown class {} in {}, expected {}", quote(entry.key),
@@ -154,7 +154,7 @@ std::vector<std::pair<int, Value>> Value::class_entries(const std::vector<std::s
   return entries;
 }
 
-Value Value::child(Node& node) const { return {reader_, node, path_to(node.key)}; }
+Value Value::child(TreeNode& node) const { return {reader_, node, path_to(node.key)}; }
 
 std::string Value::path_to(std::string_view key) const {
   return fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", key);
@@ -173,7 +173,7 @@ Section::Section(Value value) : value_(std::move(value)), on_missing_(value_.rea
   if (value_.node_.kind != Kind::kNull) value_.expect(Kind::kMap, "keys with values, as 'key: 1'");
 }
 
-Node Section::stand_in(std::string_view key) const {
+TreeNode Section::stand_in(std::string_view key) const {
   return {Kind::kMissing, {}, std::string(key), {}, value_.node_.line, value_.node_.set_by, {}};
 }
 
@@ -187,14 +187,14 @@ void Section::forbid(std::string_view key, std::string_view rule) {
 // What a later key means may depend on a missing one, so nothing is read after that.
 std::optional<Value> Section::take(std::string_view key) {
   known_.push_back(key);
-  Node* const node = value_.node_.find(key);
+  TreeNode* const node = value_.node_.find(key);
   if (node == nullptr || !missing_.empty() || !value_.reader_.status().ok()) return std::nullopt;
   return value_.child(*node);
 }
 
 void Section::finish() {
   if (!value_.reader_.status().ok()) return;
-  for (const Node& entry : value_.node_.children) {
+  for (const TreeNode& entry : value_.node_.children) {
     if (std::find(known_.begin(), known_.end(), entry.key) != known_.end()) continue;
     // With a key missing, only a misspelling of it is sure to be unknown.
     const bool is_misspelt = 2 * edit_distance(entry.key, missing_) <= missing_.size() ||
@@ -207,7 +207,7 @@ void Section::finish() {
   value_.reader_.fail(on_missing_.status());
 }
 
-void Reader::fail(const Node& node, std::string_view message) {
+void Reader::fail(const TreeNode& node, std::string_view message) {
   fail(invalid_argument("{}: {}", place_of(node, source_name_), message));
 }
 
@@ -218,10 +218,10 @@ void Reader::fail(const Status& status) {
 Status Reader::locate(const Status& status) const {
   std::string_view subject = status.message();
   subject = subject.substr(0, subject.find(" is "));
-  Node* node = &root_;
+  TreeNode* node = &root_;
   while (!subject.empty()) {
     const std::string_view word = subject.substr(0, subject.find_first_of(" .,:[]'"));
-    if (Node* const child = node->find(word)) node = child;
+    if (TreeNode* const child = node->find(word)) node = child;
     subject.remove_prefix(std::min(word.size() + 1, subject.size()));
   }
   return prefixed(place_of(*node, source_name_), status);

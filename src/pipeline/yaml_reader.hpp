@@ -31,7 +31,7 @@ class Section;
 /// One value of the document, on its way into a variable.
 class Value {
  public:
-  Value(Reader& reader, Node& node, std::string path)
+  Value(Reader& reader, TreeNode& node, std::string path)
       : reader_(reader), node_(node), path_(std::move(path)) {}
 
   void read(bool& target);
@@ -57,7 +57,7 @@ class Value {
   template <class T, class... How>
   void read(std::optional<T>& target, const How&... how) {
     target.reset();
-    if (node_.kind != Node::Kind::kNull) read(target.emplace(), how...);
+    if (node_.kind != TreeNode::Kind::kNull) read(target.emplace(), how...);
   }
 
   /// A list, each element of which is read in one of these ways. It replaces the default.
@@ -88,26 +88,26 @@ class Value {
   friend class Section;
   std::vector<Value> elements(std::optional<std::size_t> count = {});
   std::vector<std::pair<int, Value>> class_entries(const std::vector<std::string>& classes);
-  Value child(Node& node) const;
+  Value child(TreeNode& node) const;
   std::string path_to(std::string_view key) const;
-  bool expect(Node::Kind kind, std::string_view rule);
+  bool expect(TreeNode::Kind kind, std::string_view rule);
   template <class Number>
   void read_number(Number& target, std::string_view rule);
   void report(const Status& status);
 
   Reader& reader_;
-  Node& node_;
+  TreeNode& node_;
   std::string path_;
 };
 
 /// Keeps the first fault found in a document.
 class Reader {
  public:
-  Reader(Node& root, std::string_view source_name) : root_(root), source_name_(source_name) {}
+  Reader(TreeNode& root, std::string_view source_name) : root_(root), source_name_(source_name) {}
 
   Value root() { return {*this, root_, ""}; }
   const Status& status() const { return status_; }
-  void fail(const Node& node, std::string_view message);
+  void fail(const TreeNode& node, std::string_view message);
   void fail(const Status& status);
 
   /// Gives a failure of validate() its file and line. Such a message reads "nms.0.threshold is
@@ -116,7 +116,7 @@ class Reader {
   Status locate(const Status& status) const;
 
  private:
-  Node& root_;
+  TreeNode& root_;
   std::string_view source_name_;
   Status status_;
 };
@@ -138,7 +138,7 @@ class Section {
     if (!missing_.empty() || value_.node_.find(key) != nullptr) return;
     // Reading a stand-in gives the message of what was expected. finish() reports it.
     missing_ = key;
-    Node absent = stand_in(key);
+    TreeNode absent = stand_in(key);
     Value(on_missing_, absent, value_.path_to(key)).read(target, how...);
   }
 
@@ -151,7 +151,7 @@ class Section {
  private:
   /// Declares a key, and gives its value if it is there and nothing has failed.
   std::optional<Value> take(std::string_view key);
-  Node stand_in(std::string_view key) const;
+  TreeNode stand_in(std::string_view key) const;
 
   Value value_;
   std::vector<std::string_view> known_;

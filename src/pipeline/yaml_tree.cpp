@@ -16,13 +16,13 @@
 namespace sightline::yaml {
 namespace {
 
-using Kind = Node::Kind;
+using Kind = TreeNode::Kind;
 
 /// Builds the tree from the parser's events, so that a limit stops the work as soon as it is
 /// passed. The only way to stop the parser is to throw its own exception.
 class TreeBuilder : public YAML::EventHandler {
  public:
-  Node take_root() { return std::move(root_); }
+  TreeNode take_root() { return std::move(root_); }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // The parser leaves a stray comma unread, and reports empty documents there for ever.
@@ -57,17 +57,17 @@ class TreeBuilder : public YAML::EventHandler {
       refuse(mark.line + 1, "an alias is inside its own anchor, expected it after");
     }
     count_tree(target->second, open_.size(), mark.line + 1);
-    Node copy = target->second;
+    TreeNode copy = target->second;
     copy.line = mark.line + 1;
     attach(std::move(copy));
   }
 
  private:
   struct OpenNode {
-    Node node;
+    TreeNode node;
     YAML::anchor_t anchor = YAML::NullAnchor;
     /// In a map: the key that waits for its value, and the line of each key so far.
-    std::optional<Node> key;
+    std::optional<TreeNode> key;
     std::map<std::string, int> key_lines;
   };
 
@@ -77,7 +77,7 @@ class TreeBuilder : public YAML::EventHandler {
     throw YAML::RepresentationException(mark, message);
   }
 
-  void count(const Node& node, std::size_t depth, int line) {
+  void count(const TreeNode& node, std::size_t depth, int line) {
     bytes_ += static_cast<std::int64_t>(node.key.size() + node.text.size());
     if (depth >= kMaxConfigDepth) {
       refuse(line, fmt::format("nesting is too deep, expected at most {} levels", kMaxConfigDepth));
@@ -89,9 +89,9 @@ class TreeBuilder : public YAML::EventHandler {
     }
   }
 
-  void count_tree(const Node& node, std::size_t depth, int line) {
+  void count_tree(const TreeNode& node, std::size_t depth, int line) {
     count(node, depth, line);
-    for (const Node& child : node.children) count_tree(child, depth + 1, line);
+    for (const TreeNode& child : node.children) count_tree(child, depth + 1, line);
   }
 
   void open(Kind kind, int line, YAML::anchor_t anchor, const std::string& text = {}) {
@@ -111,7 +111,7 @@ class TreeBuilder : public YAML::EventHandler {
     attach(std::move(closed.node));
   }
 
-  void attach(Node node) {
+  void attach(TreeNode node) {
     if (open_.empty()) return set_root(std::move(node));
     OpenNode& parent = open_.back();
     if (parent.node.kind == Kind::kList) {
@@ -126,13 +126,13 @@ class TreeBuilder : public YAML::EventHandler {
     parent.node.children.push_back(std::move(node));
   }
 
-  void set_root(Node node) {
+  void set_root(TreeNode node) {
     if (node.kind == Kind::kNull) return;
     if (root_.kind != Kind::kNull) refuse(node.line, "a second document starts, expected only one");
     root_ = std::move(node);
   }
 
-  static void set_key(OpenNode& map, Node key) {
+  static void set_key(OpenNode& map, TreeNode key) {
     if (key.kind != Kind::kScalar) refuse(key.line, "a key is empty or nested, expected a name");
     const auto [first, is_new] = map.key_lines.emplace(key.text, key.line);
     if (!is_new) {
@@ -144,29 +144,30 @@ class TreeBuilder : public YAML::EventHandler {
 
   /// `<<: *base`, or a list of such, brings the keys that the map does not have yet.
   static void resolve_merge_key(OpenNode& map) {
-    Node* const entry = map.node.find("<<");
+    TreeNode* const entry = map.node.find("<<");
     if (entry == nullptr) return;
-    std::vector<Node>& children = map.node.children;
-    std::vector<Node> bases = entry->kind == Kind::kList ? entry->children : std::vector{*entry};
+    std::vector<TreeNode>& children = map.node.children;
+    std::vector<TreeNode> bases =
+        entry->kind == Kind::kList ? entry->children : std::vector{*entry};
     children.erase(children.begin() + (entry - children.data()));
-    for (Node& base : bases) {
+    for (TreeNode& base : bases) {
       if (base.kind != Kind::kMap) refuse(base.line, "'<<' has no keys to merge, expected a map");
-      for (Node& child : base.children) {
+      for (TreeNode& child : base.children) {
         if (map.key_lines.emplace(child.key, child.line).second) children.push_back(child);
       }
     }
   }
 
-  Node root_;
+  TreeNode root_;
   std::vector<OpenNode> open_;
-  std::map<YAML::anchor_t, Node> anchors_;
+  std::map<YAML::anchor_t, TreeNode> anchors_;
   int document_start_ = -1;
   int values_ = 0;
   std::int64_t bytes_ = 0;
 };
 
 /// Throws YAML::Exception.
-Node build_tree(std::string_view text) {
+TreeNode build_tree(std::string_view text) {
   std::istringstream stream{std::string(text)};
   YAML::Parser parser(stream);
   TreeBuilder builder;
@@ -205,14 +206,15 @@ Status check_size(std::string_view text) {
   return invalid_argument("the config is too large, expected at most {} bytes", kMaxConfigBytes);
 }
 
-void mark_as_set_by(const std::string& assignment, Node& node) {
+void mark_as_set_by(const std::string& assignment, TreeNode& node) {
   node.set_by = &assignment;
-  for (Node& child : node.children) mark_as_set_by(assignment, child);
+  for (TreeNode& child : node.children) mark_as_set_by(assignment, child);
 }
 
 /// The child that one part of an override's path names, which is added if it is not there.
-Result<Node*> find_or_add(Node& parent, std::string_view key, const std::string& assignment) {
-  if (Node* const child = parent.find(key)) return child;
+Result<TreeNode*> find_or_add(TreeNode& parent, std::string_view key,
+                              const std::string& assignment) {
+  if (TreeNode* const child = parent.find(key)) return child;
   if (key.empty()) return invalid_argument("a key is empty, expected a path like nms.0.threshold");
   if (parent.kind == Kind::kScalar) {
     return invalid_argument("{} holds a single value, expected no key after it", quote(parent.key));
@@ -222,27 +224,27 @@ Result<Node*> find_or_add(Node& parent, std::string_view key, const std::string&
     return invalid_argument("{0} is no index into {1}, expected one below {2}, or {2} to append",
                             quote(key), quote(parent.key), parent.children.size());
   }
-  Node& child = parent.children.emplace_back();
+  TreeNode& child = parent.children.emplace_back();
   child.key = key;
   child.set_by = &assignment;
   return &child;
 }
 
-Status assign(const std::string& assignment, Node& root) {
+Status assign(const std::string& assignment, TreeNode& root) {
   SIGHTLINE_TRY(check_size(assignment));
   const std::size_t equals = assignment.find('=');
   if (equals == std::string::npos) return invalid_argument("there is no '=', expected KEY=VALUE");
   std::istringstream path(assignment.substr(0, equals) + '.');
-  Node* target = &root;
+  TreeNode* target = &root;
   int depth = 0;
   for (std::string key; std::getline(path, key, '.');) {
     if (++depth >= kMaxConfigDepth) return invalid_argument("the path has too many keys");
-    const Result<Node*> child = find_or_add(*target, key, assignment);
+    const Result<TreeNode*> child = find_or_add(*target, key, assignment);
     SIGHTLINE_TRY(child.status());
     target = *child;
   }
   try {
-    Node value = build_tree(std::string_view(assignment).substr(equals + 1));
+    TreeNode value = build_tree(std::string_view(assignment).substr(equals + 1));
     value.key = target->key;
     *target = std::move(value);
   } catch (const YAML::Exception& error) {
@@ -258,14 +260,14 @@ std::string name_of_override(const std::string& assignment) {
 
 }  // namespace
 
-Node* Node::find(std::string_view name) {
-  for (Node& child : children) {
+TreeNode* TreeNode::find(std::string_view name) {
+  for (TreeNode& child : children) {
     if (child.label.empty() ? child.key == name : child.label == name) return &child;
   }
   return nullptr;
 }
 
-Result<Node> parse_tree(std::string_view text, std::string_view source_name) {
+Result<TreeNode> parse_tree(std::string_view text, std::string_view source_name) {
   SIGHTLINE_TRY(prefixed(source_name, check_size(text)));
   try {
     return build_tree(text);
@@ -275,11 +277,11 @@ Result<Node> parse_tree(std::string_view text, std::string_view source_name) {
   }
 }
 
-Status apply_override(const std::string& assignment, Node& root) {
+Status apply_override(const std::string& assignment, TreeNode& root) {
   return prefixed(name_of_override(assignment), assign(assignment, root));
 }
 
-std::string place_of(const Node& node, std::string_view source_name) {
+std::string place_of(const TreeNode& node, std::string_view source_name) {
   if (node.set_by != nullptr) return name_of_override(*node.set_by);
   return fmt::format("{}:{}", source_name, node.line);
 }

@@ -9,7 +9,7 @@
 
 namespace sightline::yaml {
 
-struct Node {
+struct TreeNode {
   /// No node of a tree is kMissing: that stands in for a key that is not there.
   enum class Kind { kNull, kScalar, kList, kMap, kMissing };
 
@@ -18,7 +18,7 @@ struct Node {
   std::string text;
   /// Its key in a map, or its index in a list.
   std::string key;
-  std::vector<Node> children;
+  std::vector<TreeNode> children;
   /// The line of its key, or else of its value, from 1.
   int line = 1;
   /// The override that set it; null if it comes from the text.
@@ -27,18 +27,18 @@ struct Node {
   std::string label;
 
   /// The child with this key or label; null if there is none.
-  Node* find(std::string_view name);
+  TreeNode* find(std::string_view name);
 };
 
 /// Parses one document within the limits of config.hpp, with aliases and merge keys resolved.
 /// Messages start with "source_name:line: ".
-Result<Node> parse_tree(std::string_view text, std::string_view source_name);
+Result<TreeNode> parse_tree(std::string_view text, std::string_view source_name);
 
 /// Applies "KEY=VALUE". The nodes that it sets point to `assignment`.
-Status apply_override(const std::string& assignment, Node& root);
+Status apply_override(const std::string& assignment, TreeNode& root);
 
 /// "source_name:12", or "override 'KEY=VALUE'".
-std::string place_of(const Node& node, std::string_view source_name);
+std::string place_of(const TreeNode& node, std::string_view source_name);
 
 /// A user's text for a message: quoted, cut short and on one line.
 std::string quote(std::string_view text);

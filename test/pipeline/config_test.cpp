@@ -1,5 +1,7 @@
 #include "sightline/config.hpp"
 
+#include <fmt/core.h>
+
 #include <fstream>
 #include <locale>
 #include <sstream>
@@ -275,7 +277,8 @@ TEST(ConfigOverrides, AFaultNamesTheOverride) {
       {"classes=[car", "the value is not valid YAML"},
       {"threads", "there is no '=', expected KEY=VALUE"}};
   for (const auto& [assignment, message] : faults) {
-    EXPECT_TRUE(refused(kBoxes, "override '" + assignment + "': " + message, {assignment}));
+    EXPECT_TRUE(
+        refused(kBoxes, fmt::format("override '{}': {}", assignment, message), {assignment}));
   }
 }
 
