@@ -22,7 +22,7 @@ head:
   score_threshold: 0.2
   # One clustering for each gap. The narrow ones part neighbours; the wide ones join the pieces of
   # a far or partly hidden object.
-  cluster_gaps: [0.0, 0.4, 1.0]
+  cluster_gaps: [0.0, 0.4, 0.8]
   min_points: 10
   # The usual length, width and height of each class, and their standard deviation as a fraction.
   # A partly seen object grows to this size. The weight multiplies the score: it is lower for

@@ -36,7 +36,7 @@ struct GeometricHeadOptions {
   std::vector<ClassPrior> priors;
   /// The cloud is clustered once for each value: occupied cells with at most this much empty space
   /// between them join. One to eight rising values, each from 0 to kMaxClusterGap.
-  std::vector<float> cluster_gaps{0.0F, 0.4F, 1.0F};
+  std::vector<float> cluster_gaps{0.0F, 0.4F, 0.8F};
   /// A cluster with fewer points above the ground is ignored. At least 3.
   int min_points = 10;
 };

@@ -50,7 +50,8 @@ class BevStage::Impl {
     for (std::int64_t first = 0; first < points.count; first += block_) {
       const auto count = static_cast<int>(std::min<std::int64_t>(block_, points.count - first));
       SIGHTLINE_TRY(bin_points(points, first, count));
-      gather_cells(point_cells_.data() + first, count, maps);
+      gather_cells(point_cells_.data() + first, count, Lookahead(points, first + count, count),
+                   maps);
     }
     SIGHTLINE_TRY(map_ground());
     SIGHTLINE_TRY(mask_ground());
@@ -110,24 +111,16 @@ class BevStage::Impl {
   }
 
   Status allocate(std::int64_t points) {
-    forget_last_frame();
-
     point_cells_.reserve(points);
     cells_.reserve(std::min(points, grid_.cell_count()) + 1);
-    spans_.reserve(std::min(points, grid_.cell_count()) + 1);
+    spans_.reserve(std::min(points, grid_.cell_count()));
     return {};
   }
 
+  // The maps keep their old values, which select then masks with the rest of the empty cells.
   void forget_last_frame() {
-    float* const height = height_.host();
-    float* const density = density_.host();
-    std::uint8_t* const standing = standing_.host();
-    for (std::int32_t i = 0; i < cell_count_; ++i) {
-      const std::int32_t cell = cells_[i];
-      index_of_cell_[cell] = kNoCell;
-      height[cell] = density[cell] = 0;
-      standing[cell] = 0;
-    }
+    std::fill(index_of_cell_.begin(), index_of_cell_.end(), kNoCell);
+    std::fill_n(standing_.host(), grid_.cell_count(), 0);
     cell_count_ = 0;
   }
 
@@ -161,31 +154,41 @@ class BevStage::Impl {
   }
 
   // Turns a block's cells of the grid into indices of occupied cells.
-  void gather_cells(std::int32_t* point_cells, int count, BevMaps& maps) {
+  void gather_cells(std::int32_t* point_cells, int count, Lookahead ahead, BevMaps& maps) {
+    const std::int32_t first_new = cell_count_;
+    number_cells(point_cells, count, ahead);
+    CellSpan* const spans = spans_.data();
+    std::fill(spans + first_new, spans + cell_count_, CellSpan());
+
     const float* const x = coordinates_.data();
     const float* const y = x + block_;
     const float* const z = y + block_;
+    for (int i = 0; i < count; ++i) {
+      if (point_cells[i] != kNoCell) {
+        spans[point_cells[i]].add(z[i]);
+      } else if (std::isfinite(x[i]) && std::isfinite(y[i]) && std::isfinite(z[i])) {
+        ++maps.out_of_range_points;
+      } else {
+        ++maps.non_finite_points;
+      }
+    }
+  }
+
+  // Whether a cell is new cannot be predicted, so the next entry is always made ready.
+  void number_cells(std::int32_t* point_cells, int count, Lookahead ahead) {
     std::int32_t* const index_of_cell = index_of_cell_.data();
     std::int32_t* const cells = cells_.data();
-    CellSpan* const spans = spans_.data();
     std::int32_t next = cell_count_;
-    for (int i = 0; i < count; ++i) __builtin_prefetch(index_of_cell + std::max(point_cells[i], 0));
     for (int i = 0; i < count; ++i) {
+      ahead.fetch(i);
       const std::int32_t cell = point_cells[i];
-      if (cell == kNoCell) {
-        const bool finite = std::isfinite(x[i]) && std::isfinite(y[i]) && std::isfinite(z[i]);
-        ++(finite ? maps.out_of_range_points : maps.non_finite_points);
-        continue;
-      }
-      // Whether a cell is new cannot be predicted, so the next entry is always made ready. As an
-      // unsigned number, kNoCell is beyond every index.
+      if (cell == kNoCell) continue;
       cells[next] = cell;
-      spans[next] = CellSpan();
-      const auto index =
-          static_cast<std::int32_t>(std::min<std::uint32_t>(index_of_cell[cell], next));
-      next += static_cast<int>(index == next);
-      point_cells[i] = index_of_cell[cell] = index;
-      spans[index].add(z[i]);
+      // As an unsigned number, kNoCell is beyond every index.
+      const auto known = static_cast<std::uint32_t>(index_of_cell[cell]);
+      point_cells[i] = index_of_cell[cell] =
+          static_cast<std::int32_t>(std::min<std::uint32_t>(known, next));
+      next += static_cast<std::int32_t>(known >> 31);
     }
     cell_count_ = next;
   }
@@ -202,11 +205,14 @@ class BevStage::Impl {
     float* const height = height_.host();
     float* const density = density_.host();
     std::uint8_t* const standing = standing_.host();
-    for (std::int32_t i = 0; i < cell_count_; ++i) {
-      const std::int32_t cell = cells_[i];
-      height[cell] = spans_[i].top - ground[cell];
-      density[cell] = static_cast<float>(spans_[i].count);
-      standing[cell] = static_cast<std::uint8_t>(height[cell] > options_.ground_clearance);
+    const std::int32_t* const cells = cells_.data();
+    const CellSpan* const spans = spans_.data();
+    const float clearance = options_.ground_clearance;
+    for (std::int32_t i = 0, count = cell_count_; i < count; ++i) {
+      const float above = spans[i].top - ground[cells[i]];
+      height[cells[i]] = above;
+      density[cells[i]] = static_cast<float>(spans[i].count);
+      standing[cells[i]] = static_cast<std::uint8_t>(above > clearance);
     }
     SIGHTLINE_TRY(standing_.upload(grid_.cell_count()));
     for (MirroredBuffer<float>* map : {&height_, &density_}) {

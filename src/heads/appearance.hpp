@@ -10,7 +10,20 @@ namespace sightline::geometric {
 
 class Appearance {
  public:
-  explicit Appearance(const Axes& axes = {}) : all_{axes, {}} {}
+  explicit Appearance(const Axes& axes) : all_{axes, {}} {}
+
+  /// In the axes of the grid.
+  Appearance(const StandingCell* cells, int count) {
+    for (int i = 0; i < count; ++i) add(cells[i]);
+  }
+
+  /// The same cells, which are given again, in other axes.
+  Appearance turned(const Axes& axes, const StandingCell* cells, int count) const {
+    Appearance result = *this;
+    result.all_ = {axes, {}};
+    for (int i = 0; i < count; ++i) result.all_.include(cells[i].position);
+    return result;
+  }
 
   void add(const StandingCell& cell) {
     all_.include(cell.position);
@@ -19,6 +32,7 @@ class Appearance {
     ground_sum_ += cell.ground;
     low_ = std::min(low_, cell.low);
     float top = cell.top;
+    if (top <= tops_.back()) return;
     for (float& kept : tops_) {
       const float lesser = std::min(kept, top);
       kept = std::max(kept, top);
@@ -47,11 +61,5 @@ class Appearance {
   /// The three greatest, falling.
   std::array<float, 3> tops_{};
 };
-
-inline Appearance appearance_of(const StandingCell* cells, int count, const Axes& axes) {
-  Appearance appearance(axes);
-  for (int i = 0; i < count; ++i) appearance.add(cells[i]);
-  return appearance;
-}
 
 }  // namespace sightline::geometric

@@ -22,6 +22,8 @@ constexpr float kFragmentDistance = 15;
 constexpr float kLeastSide = 0.35F;
 // An object that reaches the top beam may be the foot of something taller.
 constexpr float kUnseenTop = 0.6F;
+// An object that is this badly hemmed in is not tried elsewhere.
+constexpr float kBuried = 0.1F;
 // A box with less room than this to spare is not tried elsewhere, or shorter.
 constexpr float kLeastShift = 0.3F;
 // What the score of each less direct reading of a cluster is multiplied by.
@@ -157,8 +159,10 @@ BoxProposer::Placement BoxProposer::place(const Appearance& seen, int length_axi
     if (std::max(best.score, score_to_beat) >= likelihood) return;
     if (footprint.widened(kOwnVehicle).contains({0, 0})) return;
     float score = likelihood * solidity_score(image_.probe(footprint, body), prior);
-    if (score <= best.score) return;
-    score *= isolation_score(seen, look_around(footprint, seen));
+    if (score <= std::max(best.score, score_to_beat)) return;
+    const float isolation = isolation_score(seen, look_around(footprint, seen));
+    if (isolation < kBuried) score_to_beat = 1;
+    score *= isolation;
     if (score > best.score) best = {footprint, score};
   };
   const auto consider_along = [&](int axis, Interval along, float likelihood) {

@@ -9,7 +9,7 @@
 namespace sightline::geometric {
 
 /// Boxes that score less are not proposed.
-inline constexpr float kLeastScore = 0.1F;
+inline constexpr float kLeastScore = 0.15F;
 
 struct Proposal {
   Box box;

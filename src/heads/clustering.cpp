@@ -10,18 +10,19 @@ Clustering::Clustering() : reach_(kMaxBevSide + 2) { row_starts_.reserve(kMaxBev
 void Clustering::reserve(std::int64_t points) {
   const std::int64_t cells = StandingCells::most_cells(points);
   runs_.reserve(cells);
+  live_.reserve(cells);
   parents_.reserve(cells);
   groups_.reserve(cells);
   members_.reserve(cells);
 }
 
-void Clustering::begin(const StandingCells& cells, float ceiling) {
+void Clustering::begin(const StandingCells& cells, Interval tops, float max_span) {
   cells_ = cells.data();
-  row_starts_.clear();
+  max_span_ = max_span;
   int last = -1;
   for (int index = 0; index < cells.size(); ++index) {
     const StandingCell& cell = cells_[index];
-    if (cell.top > ceiling) continue;
+    if (!tops.contains(cell.top)) continue;
     const bool same_row = last >= 0 && runs_[last].row == cell.row;
     if (same_row && runs_[last].right + 1 == cell.column) {
       runs_[last].right = groups_[last].right = cell.column;
@@ -29,13 +30,31 @@ void Clustering::begin(const StandingCells& cells, float ceiling) {
       continue;
     }
     ++last;
-    if (!same_row) row_starts_.push_back(last);
+    live_[last].run = last;
     runs_[last] = {index, cell.row, cell.column, cell.column, last};
     groups_[last] = {cell.points, cell.row, cell.column, cell.column, true};
     parents_[last] = last;
   }
-  run_count_ = last + 1;
-  row_starts_.push_back(run_count_);
+  live_count_ = last + 1;
+  list_live_runs();
+}
+
+void Clustering::list_live_runs() {
+  row_starts_.clear();
+  int count = 0;
+  int row = -1;
+  for (int i = 0; i < live_count_; ++i) {
+    const int index = live_[i].run;
+    const int root = parents_[index] = parents_[parents_[index]];  // Earlier runs point to roots.
+    const Group& group = groups_[root];
+    const int span = std::max(group.last_row - runs_[root].row, group.right - group.left);
+    if (static_cast<float>(span) > max_span_) continue;
+    const Run& run = runs_[index];
+    if (std::exchange(row, run.row) != run.row) row_starts_.push_back(count);
+    live_[count++] = {index, run.left, run.right};
+  }
+  live_count_ = count;
+  row_starts_.push_back(count);
 }
 
 void Clustering::join(float gap) {
@@ -46,18 +65,16 @@ void Clustering::join(float gap) {
     reach_[rows] = static_cast<int>(std::sqrt(space * space - between * between)) + 1;
   }
 
-  for (int run = 1; run < run_count_; ++run) {
-    const Run& before = runs_[run - 1];
-    if (before.row == runs_[run].row && runs_[run].left - before.right <= reach_[0]) {
-      unite(run - 1, run);
+  const auto row_of = [&](int index) { return runs_[live_[row_starts_[index]].run].row; };
+  for (int upper = 0; upper + 1 < static_cast<int>(row_starts_.size()); ++upper) {
+    for (int i = row_starts_[upper] + 1; i < row_starts_[upper + 1]; ++i) {
+      if (live_[i].left - live_[i - 1].right <= reach_[0]) unite(live_[i - 1].run, live_[i].run);
     }
-  }
-  const auto row_of = [&](int index) { return runs_[row_starts_[index]].row; };
-  for (int upper = 1; upper + 1 < static_cast<int>(row_starts_.size()); ++upper) {
     for (int lower = upper - 1; lower >= 0 && row_of(upper) - row_of(lower) <= row_reach; --lower) {
       join_rows(upper, lower, reach_[row_of(upper) - row_of(lower)]);
     }
   }
+  list_live_runs();
 }
 
 // Merges the two rows from the left. Where that skips a pair within reach, the two runs that it
@@ -68,10 +85,12 @@ void Clustering::join_rows(int upper, int lower, int reach) {
   const int a_end = row_starts_[upper + 1];
   const int b_end = row_starts_[lower + 1];
   while (a < a_end && b < b_end) {
-    const Run& first = runs_[a];
-    const Run& second = runs_[b];
+    const LiveRun first = live_[a];
+    const LiveRun second = live_[b];
     const int distance = std::max(first.left - second.right, second.left - first.right);
-    if (distance <= reach) unite(a, b);
+    // One rare branch, in place of two that cannot be predicted.
+    const int apart = static_cast<int>(parents_[first.run] != parents_[second.run]);
+    if ((apart & static_cast<int>(distance <= reach)) != 0) unite(first.run, second.run);
     const int first_ends = static_cast<int>(first.right < second.right);
     a += first_ends;
     b += 1 - first_ends;
@@ -99,7 +118,11 @@ int Clustering::gather_members(int root) {
   StandingCell* end = members_.data();
   int run = root;
   do {
-    end = std::copy_n(cells_ + runs_[run].first_cell, runs_[run].right - runs_[run].left + 1, end);
+    // Most runs are a cell or two, for which a call to memmove costs more than the copy.
+    const StandingCell* cell = cells_ + runs_[run].first_cell;
+    do {
+      *end++ = *cell;
+    } while (cell++->column != runs_[run].right);
     run = runs_[run].next;
   } while (run != root);
   return static_cast<int>(end - members_.data());

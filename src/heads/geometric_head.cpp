@@ -133,8 +133,9 @@ class GeometricHead::Impl {
       const auto count = static_cast<int>(std::min<std::int64_t>(kBlock, points.count - first));
       float xyz[3][kBlock];
       read_point_positions(points, first, count, xyz[0], xyz[1], xyz[2]);
+      cells_.add(xyz[0], xyz[1], xyz[2], point_cells + first, count,
+                 Lookahead(points, first + count, count));
       image_.add(xyz[0], xyz[1], xyz[2], count);
-      cells_.add(xyz[0], xyz[1], xyz[2], point_cells + first, count);
     }
     cells_.finish(maps);
   }
@@ -143,25 +144,25 @@ class GeometricHead::Impl {
     const auto fit_boxes = [&](geometric::StandingCell* members, int count) {
       fit_cluster(tier, members, count, cell_size);
     };
-    clustering_.begin(cells_, tier.ceiling);
+    clustering_.begin(cells_, {least_top(tier.priors), tier.ceiling},
+                      kMostInRow * tier.longest_diagonal / cell_size);
     for (const float gap : options_.cluster_gaps) {
       clustering_.join(gap / cell_size);
-      clustering_.for_each_new_cluster(options_.min_points,
-                                       kMostInRow * tier.longest_diagonal / cell_size, fit_boxes);
+      clustering_.for_each_new_cluster(options_.min_points, fit_boxes);
     }
   }
 
   void fit_cluster(const Tier& tier, geometric::StandingCell* members, int count, float cell_size) {
     const geometric::BoxProposer proposer(cells_, image_);
-    const geometric::Appearance rough = appearance_of(members, count, {});
+    const geometric::Appearance rough(members, count);
     if (rough.points() < options_.min_points) return;
     const auto may_be = [&](const ClassPrior& prior) { return proposer.may_be(rough, prior); };
     const auto first_prior = std::find_if(tier.priors.begin(), tier.priors.end(), may_be);
     if (first_prior == tier.priors.end() && !may_be_row(rough, tier.longest)) return;
 
-    const geometric::Appearance fitted = appearance_of(members, count, fit_l_shape(members, count));
+    const geometric::Appearance fitted = rough.turned(fit_l_shape(members, count), members, count);
     const geometric::Appearance facing =
-        appearance_of(members, count, geometric::axes_facing(fitted.footprint().centre()));
+        rough.turned(geometric::axes_facing(fitted.footprint().centre()), members, count);
     for (auto prior = first_prior; prior != tier.priors.end(); ++prior) {
       if (!may_be(*prior)) continue;
       const Proposal proposal = proposer.propose(fitted, facing, *prior);

@@ -10,7 +10,9 @@ constexpr int kHeadings = 128;  // In a quarter turn.
 constexpr int kLanes = 16;
 constexpr int kCoarseStep = kHeadings / kLanes;
 // A large cluster is thinned to about this many cells for the search.
-constexpr int kSearchCells = 64;
+constexpr int kSearchCells = 48;
+// Fewer cells show no heading, and fewer than twice as many only a rough one.
+constexpr int kLeastCells = 4;
 // A point this far from a side counts half.
 constexpr float kCloseness = 0.1F;
 // Points this far behind the outermost one help to place a side.
@@ -74,6 +76,7 @@ void settle(Sides& sides, const Outline& outline) {
   least.fill(kFar);
   most.fill(-kFar);
   for (int i = 0; i < outline.count; ++i) {
+#pragma GCC unroll 1  // Unrolled first, the comparisons would not be vectorised.
     for (int lane = 0; lane < kLanes; ++lane) {
       const float value = sides.project(lane, outline.positions[i]);
       least[lane] = value < least[lane] ? value : least[lane];
@@ -129,7 +132,9 @@ int best_heading(const Outline& outline, int first, int step) {
 
 Axes fit_l_shape(const StandingCell* cells, int count) {
   const Outline outline = outline_of(cells, count);
+  if (outline.count < kLeastCells) return axes_facing(outline.positions[0]);
   const int coarse = best_heading(outline, 0, kCoarseStep);
+  if (outline.count < 2 * kLeastCells) return kAxes[coarse];
   return kAxes[best_heading(outline, coarse - kLanes / 2, 1)];
 }
 

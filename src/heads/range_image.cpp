@@ -6,29 +6,36 @@
 namespace sightline::geometric {
 namespace {
 
-// Columns step evenly round the diamond |x| + |y| = 1, which needs no arctangent: 0.22 to 0.45
-// degrees each. Rows step evenly in slope, z over ground distance: from -31 to +16 degrees.
+// The image measures distance as |x| + |y|, which needs no root. Columns step evenly round the
+// diamond on which that is 1, which needs no arctangent: 0.22 to 0.45 degrees each. Rows step
+// evenly in z over that distance, from at least 30 degrees down to 15 up.
 constexpr int kColumns = 1024;
-constexpr int kRows = 112;
+constexpr int kRows = 128;
+constexpr int kRowStride = kColumns + 32;  // So that a column does not fall into one cache set.
 constexpr float kLeastSlope = -0.6F;
-constexpr float kRowsPerSlope = 125;
+constexpr float kRowsPerSlope = 145;
 constexpr float kStepsPerMetre = 100;
 constexpr std::uint16_t kNoReturn = std::numeric_limits<std::uint16_t>::max();
 
+constexpr float kLeastSlopeDistance = 5;
+// In slope. A beam does not start at the origin, so its slope varies with distance.
+constexpr float kTopBeamWidth = 0.015F;
+
 // A probe looks at about this many columns and rows at most, however near the solid is.
-constexpr int kProbeColumns = 24;
-constexpr int kProbeRows = 6;
+constexpr int kProbeColumns = 16;
+constexpr int kProbeRows = 5;
 // A return this near to the solid still counts as on it.
 constexpr float kSkin = 0.2F;
 
-// From 0 to kColumns, counter-clockwise from -y.
-float column_position(float x, float y) {
+float diamond_distance(float x, float y) { return std::abs(x) + std::abs(y); }
+
+// From 0 to kColumns, counter-clockwise from -y. `inverse` is 1 over the diamond distance.
+float column_position(float x, float y, float inverse) {
   constexpr float kQuarter = kColumns / 4.0F;
-  const float from_minus_y = 1 + y / (std::abs(x) + std::abs(y) + 1e-6F);
-  return kQuarter * (2 - std::copysign(2 - from_minus_y, x));
+  return 2 * kQuarter - std::copysign(kQuarter - kQuarter * y * inverse, x);
 }
 
-float row_position(float distance, float z) { return (z / distance - kLeastSlope) * kRowsPerSlope; }
+float row_position(float z, float inverse) { return (z * inverse - kLeastSlope) * kRowsPerSlope; }
 
 // `value` within 0 to `most`; NaN gives 0.
 int clamped(float value, float most) {
@@ -60,7 +67,7 @@ Crossing cross(Vec2 direction, const Footprint& footprint) {
 
 }  // namespace
 
-RangeImage::RangeImage() : distances_(std::size_t{kColumns} * kRows), directions_(kColumns) {
+RangeImage::RangeImage() : distances_(std::size_t{kRowStride} * kRows), directions_(kColumns) {
   for (int column = 0; column < kColumns; ++column) {
     const float quarters = (static_cast<float>(column) + 0.5F) * 4 / kColumns;
     const float y = 1 - std::abs(quarters - 2);
@@ -72,21 +79,25 @@ RangeImage::RangeImage() : distances_(std::size_t{kColumns} * kRows), directions
 
 void RangeImage::clear() {
   std::fill(distances_.begin(), distances_.end(), kNoReturn);
-  top_row_ = 0;
+  top_slope_ = -kFar;
 }
 
 void RangeImage::add(const float* x, const float* y, const float* z, int count) {
   int pixels[kBlock];
   int steps[kBlock];
-  int top_row = top_row_;
   for (int i = 0; i < count; ++i) {  // Free of branches, so that it vectorises.
-    const float distance = length_of({x[i], y[i]});
-    const int row = clamped(row_position(distance, z[i]), kRows - 1);
-    pixels[i] = clamped(column_position(x[i], y[i]), kColumns - 1) * kRows + row;
+    const float distance = diamond_distance(x[i], y[i]);
+    const float inverse = 1 / distance;
+    pixels[i] = clamped(row_position(z[i], inverse), kRows - 1) * kRowStride +
+                clamped(column_position(x[i], y[i], inverse), kColumns - 1);
     steps[i] = clamped(distance * kStepsPerMetre, kNoReturn);
-    top_row = std::max(top_row, row);
   }
-  top_row_ = top_row;
+  // A prime stride meets every beam, however the cloud is ordered. Near points err in slope.
+  for (int i = 0; i < count; i += 13) {
+    const float distance = length_of({x[i], y[i]});
+    if (distance > kLeastSlopeDistance && std::isfinite(z[i]))
+      top_slope_ = std::max(top_slope_, z[i] / distance);
+  }
   for (int i = 0; i < count; ++i) {
     std::uint16_t& nearest = distances_[pixels[i]];
     nearest = std::min(nearest, static_cast<std::uint16_t>(steps[i]));
@@ -94,11 +105,13 @@ void RangeImage::add(const float* x, const float* y, const float* z, int count) 
 }
 
 bool RangeImage::sees_above(float distance, float z) const {
-  return row_position(distance, z) + 2 < static_cast<float>(top_row_);
+  return z < (top_slope_ - kTopBeamWidth) * distance;
 }
 
 RayCounts RangeImage::probe(const Footprint& footprint, Interval z) const {
-  const auto column_of = [](Vec2 p) { return clamped(column_position(p[0], p[1]), kColumns - 1); };
+  const auto column_of = [](Vec2 p) {
+    return clamped(column_position(p[0], p[1], 1 / diamond_distance(p[0], p[1])), kColumns - 1);
+  };
   const int middle = column_of(footprint.centre());
   int first = 0;
   int last = 0;
@@ -117,28 +130,31 @@ RayCounts RangeImage::probe(const Footprint& footprint, Interval z) const {
 
 void RangeImage::probe_column(int column, const Footprint& footprint, Interval z,
                               RayCounts& counts) const {
-  const auto [inside, squareness] = cross(directions_[column], footprint);
+  const Vec2 direction = directions_[column];
+  const auto [inside, squareness] = cross(direction, footprint);
   // Real corners are round, so a ray that only clips one proves nothing.
   const float width = std::min(footprint.along[0].length(), footprint.along[1].length());
   if (inside.length() < width / 2) return;
 
+  const float metres_per_diamond = 1 / diamond_distance(direction[0], direction[1]);
+  const float metres_per_step = metres_per_diamond / kStepsPerMetre;
+  const float inverse = metres_per_diamond / inside.min;
   // The first and last rows gather everything beyond the image.
-  const int first = std::max(clamped(row_position(inside.min, z.min) + 0.5F, kRows - 1), 1);
-  const int end = clamped(row_position(inside.min, z.max) + 0.5F, kRows - 1);
-  const int step = (end - first) / kProbeRows + 1;
-  const std::uint16_t* const distances = &distances_[static_cast<std::size_t>(column) * kRows];
-  for (int row = first; row < end; row += std::max(step, 1)) {
-    if (distances[row] == kNoReturn) continue;
-    const float distance = static_cast<float>(distances[row]) / kStepsPerMetre;
+  const int first = std::max(clamped(row_position(z.min, inverse) + 0.5F, kRows - 1), 1);
+  const int end = clamped(row_position(z.max, inverse) + 0.5F, kRows - 1);
+  const int step = std::max(end - first, 0) / kProbeRows + 1;
+  for (int row = first; row < end; row += step) {  // The outcomes cannot be predicted: no branches.
+    const std::uint16_t steps = distances_[row * kRowStride + column];
+    const float distance = static_cast<float>(steps) * metres_per_step;
     const float depth = (distance - inside.min) * squareness;
-    if (depth < -kSkin) {
-      ++counts.hidden;
-    } else if (distance > inside.max + kSkin) {
-      ++counts.passed;
-    } else {
-      ++counts.hits;
-      counts.depth += std::max(depth, 0.0F);
-    }
+    const int returned = static_cast<int>(steps != kNoReturn);
+    const int before = static_cast<int>(depth < -kSkin);
+    const int beyond = static_cast<int>(distance > inside.max + kSkin);
+    const int hit = returned & ~(before | beyond);
+    counts.hidden += before;
+    counts.passed += returned & beyond;
+    counts.hits += hit;
+    counts.depth += static_cast<float>(hit) * (depth + std::abs(depth)) / 2;
   }
 }
 

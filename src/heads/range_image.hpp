@@ -42,10 +42,11 @@ class RangeImage {
  private:
   void probe_column(int column, const Footprint& footprint, Interval z, RayCounts& counts) const;
 
-  /// The ground distance of the nearest return, column by column.
+  /// The nearest return, row by row.
   std::vector<std::uint16_t> distances_;
   std::vector<Vec2> directions_;
-  int top_row_ = 0;
+  /// The greatest z over ground distance.
+  float top_slope_ = 0;
 };
 
 }  // namespace sightline::geometric

@@ -41,10 +41,11 @@ void StandingCells::begin(const BevMaps& maps, const BevGrid& grid) {
 }
 
 void StandingCells::add(const float* x, const float* y, const float* z,
-                        const std::int32_t* point_cells, int count) {
+                        const std::int32_t* point_cells, int count, Lookahead ahead) {
   const float layers_per_metre = 1 / layer_height_;
   const float clearance = clearance_;
   for (int i = 0; i < count; ++i) {
+    ahead.fetch(i);
     if (point_cells[i] < 0) continue;
     Sums& sums = sums_[point_cells[i]];
     const float height = z[i] - sums.ground;

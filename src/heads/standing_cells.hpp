@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "bev/bev_grid.hpp"
+#include "bev/point_positions.hpp"
 #include "core/scratch.hpp"
 #include "heads/footprint.hpp"
 
@@ -36,7 +37,7 @@ class StandingCells {
   /// A frame is begin(), add() for each block of its points, then finish().
   void begin(const BevMaps& maps, const BevGrid& grid);
   void add(const float* x, const float* y, const float* z, const std::int32_t* point_cells,
-           int count);
+           int count, Lookahead ahead);
   void finish(const BevMaps& maps);
 
   /// Ordered by row, then column.
