@@ -181,6 +181,7 @@ class BevStage::Impl {
     std::int32_t next = cell_count_;
     for (int i = 0; i < count; ++i) {
       ahead.fetch(i);
+      __builtin_prefetch(index_of_cell + std::max(point_cells[std::min(i + 24, count - 1)], 0));
       const std::int32_t cell = point_cells[i];
       if (cell == kNoCell) continue;
       cells[next] = cell;

@@ -16,8 +16,10 @@ constexpr Interval kSurroundings{0.1F, 0.6F};
 constexpr float kOverhead = 0.4F;
 // A box this near to the sensor is on the vehicle that carries it.
 constexpr float kOwnVehicle = 0.8F;
-// From this far on, the beams may leave an object in pieces.
-constexpr float kFragmentDistance = 15;
+// From this far on, the beams may leave an object in pieces, or miss its side.
+constexpr float kFarAway = 15;
+// Headings that differ by fewer radians give much the same box.
+constexpr float kLeastTurn = 0.08F;
 // A cluster shows at least this share of its class's length or width.
 constexpr float kLeastSide = 0.35F;
 // An object that reaches the top beam may be the foot of something taller.
@@ -52,9 +54,9 @@ std::array<Interval, 3> ways_to_grow(Interval seen, float length) {
 bool may_be_fragment(const Appearance& cluster, const ClassPrior& prior) {
   const Footprint footprint = cluster.footprint();
   const float span = length_of({footprint.along[0].length(), footprint.along[1].length()});
-  return length_of(footprint.centre()) > kFragmentDistance &&
-         cluster.low() < kBody.max * prior.size[2] && cluster.top() > kBody.min * prior.size[2] &&
-         cluster.top() < prior.size[2] && span > 0.6F * prior.size[1] && span < prior.size[0];
+  return length_of(footprint.centre()) > kFarAway && cluster.low() < kBody.max * prior.size[2] &&
+         cluster.top() > kBody.min * prior.size[2] && cluster.top() < prior.size[2] &&
+         span > 0.6F * prior.size[1] && span < prior.size[0];
 }
 
 // The likeliest footprint of the whole object.
@@ -92,7 +94,12 @@ Proposal BoxProposer::propose(const Appearance& fitted, const Appearance& facing
   consider(0, fitted, 1);
   consider(1, fitted, 1);
   // A rounded end gives no heading. But if no side shows, the object points at the sensor.
-  const auto& [first, second] = facing.footprint().along;
+  const Footprint end_on = facing.footprint();
+  const Axes axes = fitted.footprint().axes;
+  const Vec2 turn = axes.to_local({end_on.axes.cos, end_on.axes.sin});
+  if (std::abs(turn[0] * turn[1]) < kLeastTurn || length_of(end_on.centre()) < kFarAway)
+    return best;
+  const auto& [first, second] = end_on.along;
   consider(std::abs(second.centre()) > std::abs(first.centre()) ? 1 : 0, facing, kEndOnLikelihood);
   return best;
 }
@@ -155,13 +162,18 @@ BoxProposer::Placement BoxProposer::place(const Appearance& seen, int length_axi
                       seen.ground() + kBody.max * prior.size[2]};
   const Footprint part = seen.footprint();
   Placement best{completed(part, length_axis, prior)};
+  // Moving a box can clear it of free space and of neighbours, but hardly changes its hits.
+  float attainable = 1;
   const auto consider = [&](const Footprint& footprint, float likelihood) {
-    if (std::max(best.score, score_to_beat) >= likelihood) return;
+    if (std::max(best.score, score_to_beat) >= likelihood * attainable) return;
     if (footprint.widened(kOwnVehicle).contains({0, 0})) return;
-    float score = likelihood * solidity_score(image_.probe(footprint, body), prior);
+    RayCounts rays = image_.probe(footprint, body);
+    float score = likelihood * solidity_score(rays, prior);
+    rays.passed = 0;
+    if (likelihood == 1) attainable = solidity_score(rays, prior);
     if (score <= std::max(best.score, score_to_beat)) return;
     const float isolation = isolation_score(seen, look_around(footprint, seen));
-    if (isolation < kBuried) score_to_beat = 1;
+    if (isolation < kBuried) attainable = 0;
     score *= isolation;
     if (score > best.score) best = {footprint, score};
   };

@@ -20,8 +20,8 @@ using geometric::greatest_extent;
 using geometric::Proposal;
 
 constexpr std::int64_t kMaxProposals = 4096;
-// A cluster is ignored if it is longer than this many of the longest objects.
-constexpr float kMostInRow = 3;
+// A row of objects is cut apart if it is at most this long, in metres.
+constexpr float kLongestRow = 15;
 
 // The lowest class of a tier is at least this share of the tallest.
 constexpr float kTierRatio = 0.6F;
@@ -54,12 +54,13 @@ std::vector<Tier> make_tiers(std::vector<ClassPrior> priors) {
   return tiers;
 }
 
-// Lower things, such as kerbs and grass, would only tie objects together.
+// Things well below these classes' tops, such as kerbs and grass, would only tie objects together.
 float least_top(const std::vector<ClassPrior>& priors) {
   const auto is_lower = [](const ClassPrior& a, const ClassPrior& b) {
     return a.size[2] < b.size[2];
   };
-  return 0.3F * std::min_element(priors.begin(), priors.end(), is_lower)->size[2];
+  const float height = std::min_element(priors.begin(), priors.end(), is_lower)->size[2];
+  return std::max(0.3F * height, height - 1.1F);
 }
 
 // A total order, so that the result does not depend on the standard library's heap.
@@ -127,7 +128,7 @@ class GeometricHead::Impl {
   void read_points(const PointsView& points, const BevMaps& maps, const BevGrid& grid) {
     constexpr int kBlock = geometric::RangeImage::kBlock;
     const auto* const point_cells = static_cast<const std::int32_t*>(maps.point_cells.data);
-    image_.clear();
+    image_.clear(points.count);
     cells_.begin(maps, grid);
     for (std::int64_t first = 0; first < points.count; first += kBlock) {
       const auto count = static_cast<int>(std::min<std::int64_t>(kBlock, points.count - first));
@@ -145,7 +146,7 @@ class GeometricHead::Impl {
       fit_cluster(tier, members, count, cell_size);
     };
     clustering_.begin(cells_, {least_top(tier.priors), tier.ceiling},
-                      kMostInRow * tier.longest_diagonal / cell_size);
+                      std::max(tier.longest_diagonal, kLongestRow) / cell_size);
     for (const float gap : options_.cluster_gaps) {
       clustering_.join(gap / cell_size);
       clustering_.for_each_new_cluster(options_.min_points, fit_boxes);

@@ -21,6 +21,9 @@ constexpr float kLeastSlopeDistance = 5;
 // In slope. A beam does not start at the origin, so its slope varies with distance.
 constexpr float kTopBeamWidth = 0.015F;
 
+// A cloud with more points has about two for each pixel that it covers, so half of them will do.
+constexpr std::int64_t kDenseCloud = 90'000;
+
 // A probe looks at about this many columns and rows at most, however near the solid is.
 constexpr int kProbeColumns = 16;
 constexpr int kProbeRows = 5;
@@ -41,6 +44,26 @@ float row_position(float z, float inverse) { return (z * inverse - kLeastSlope) 
 int clamped(float value, float most) {
   const float positive = value > 0 ? value : 0;
   return static_cast<int>(positive < most ? positive : most);
+}
+
+// Draws every Stride-th point.
+template <int Stride>
+void draw(const float* x, const float* y, const float* z, int count, std::uint16_t* distances) {
+  int pixels[RangeImage::kBlock];
+  int steps[RangeImage::kBlock];
+  const std::ptrdiff_t drawn = count / Stride;
+  for (std::ptrdiff_t i = 0; i < drawn; ++i) {  // Free of branches, so that it vectorises.
+    const std::ptrdiff_t point = i * Stride;
+    const float distance = diamond_distance(x[point], y[point]);
+    const float inverse = 1 / distance;
+    pixels[i] = clamped(row_position(z[point], inverse), kRows - 1) * kRowStride +
+                clamped(column_position(x[point], y[point], inverse), kColumns - 1);
+    steps[i] = clamped(distance * kStepsPerMetre, kNoReturn);
+  }
+  for (std::ptrdiff_t i = 0; i < drawn; ++i) {
+    std::uint16_t& nearest = distances[pixels[i]];
+    nearest = std::min(nearest, static_cast<std::uint16_t>(steps[i]));
+  }
 }
 
 // Where a ray from the sensor is inside a footprint, and how squarely it enters.
@@ -77,30 +100,23 @@ RangeImage::RangeImage() : distances_(std::size_t{kRowStride} * kRows), directio
   }
 }
 
-void RangeImage::clear() {
+void RangeImage::clear(std::int64_t points) {
+  thinned_ = points > kDenseCloud;
   std::fill(distances_.begin(), distances_.end(), kNoReturn);
   top_slope_ = -kFar;
 }
 
 void RangeImage::add(const float* x, const float* y, const float* z, int count) {
-  int pixels[kBlock];
-  int steps[kBlock];
-  for (int i = 0; i < count; ++i) {  // Free of branches, so that it vectorises.
-    const float distance = diamond_distance(x[i], y[i]);
-    const float inverse = 1 / distance;
-    pixels[i] = clamped(row_position(z[i], inverse), kRows - 1) * kRowStride +
-                clamped(column_position(x[i], y[i], inverse), kColumns - 1);
-    steps[i] = clamped(distance * kStepsPerMetre, kNoReturn);
+  if (thinned_) {
+    draw<2>(x, y, z, count, distances_.data());
+  } else {
+    draw<1>(x, y, z, count, distances_.data());
   }
   // A prime stride meets every beam, however the cloud is ordered. Near points err in slope.
   for (int i = 0; i < count; i += 13) {
     const float distance = length_of({x[i], y[i]});
     if (distance > kLeastSlopeDistance && std::isfinite(z[i]))
       top_slope_ = std::max(top_slope_, z[i] / distance);
-  }
-  for (int i = 0; i < count; ++i) {
-    std::uint16_t& nearest = distances_[pixels[i]];
-    nearest = std::min(nearest, static_cast<std::uint16_t>(steps[i]));
   }
 }
 

@@ -28,7 +28,8 @@ class RangeImage {
   /// May throw std::bad_alloc.
   RangeImage();
 
-  void clear();
+  /// Starts a cloud of this many points.
+  void clear(std::int64_t points);
   /// Points that are not finite are ignored.
   void add(const float* x, const float* y, const float* z, int count);
 
@@ -45,6 +46,7 @@ class RangeImage {
   /// The nearest return, row by row.
   std::vector<std::uint16_t> distances_;
   std::vector<Vec2> directions_;
+  bool thinned_ = false;
   /// The greatest z over ground distance.
   float top_slope_ = 0;
 };
