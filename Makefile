@@ -1,16 +1,19 @@
-# Wraps the CMake presets, after installing any missing Debian package.
+# Wraps the CMake presets and pip, after installing any missing Debian package.
 #
 #   make                    the library, build/bin/sightline and the samples
 #   make demo [CLOUD=file]  boxes drawn over a simulated or recorded scan
 #   make test               the C++ tests; with SIGHTLINE_TEST_DATA set, also on recorded data
-#   make bench              the benchmarks
-#   make lint               clang-format and clang-tidy
+#   make test-python        installs the Python package into build/venv and tests it
+#   make bench              both of:
+#     make bench-cpp        the Google Benchmark suite
+#     make bench-peers      the Python calls beside other libraries, as tables and a chart
+#   make lint               clang-format, clang-tidy, ruff and mypy
 
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
-DEMO_DIR := build/demo
+VENV := build/venv/bin
 
-.PHONY: all configure demo test bench lint clean
+.PHONY: all configure demo test venv test-python bench bench-cpp bench-peers lint clean
 .NOTPARALLEL:
 
 all: configure
@@ -21,18 +24,33 @@ configure:
 	@cmake --preset default --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 
 demo: all
-	build/bin/sightline run configs/geometric.yaml $(if $(CLOUD),"$(CLOUD)") --out $(DEMO_DIR) --picture
+	build/bin/sightline run configs/geometric.yaml $(if $(CLOUD),"$(CLOUD)") --out build/demo --picture
 
 test: configure
 	cmake --build --preset tests --parallel $(JOBS)
 	ctest --preset default --parallel $(JOBS)
 
-bench: configure
+venv: configure
+	tools/python_env.sh test
+
+test-python: venv
+	$(VENV)/python -m pytest
+
+bench: bench-cpp bench-peers
+
+bench-cpp: configure
 	cmake --build --preset benchmarks --parallel $(JOBS)
 	build/bin/sightline_bench
 
-lint: configure
+bench-peers: configure
+	tools/python_env.sh bench
+	build/bench-env/bin/python test/bench/peers --out build/bench
+
+lint: venv
 	@tools/packages.sh lint
+	$(VENV)/ruff format --check .
+	$(VENV)/ruff check .
+	$(VENV)/mypy
 	tools/lint_cpp.sh
 
 clean:

@@ -8,7 +8,11 @@ files=("$@")
   -name '*.cpp' -o -name '*.hpp' -o -name '*.h' | sort)
 
 clang-format --dry-run --Werror "${files[@]}"
-# Headers are checked through the sources that include them.
-printf '%s\n' "${files[@]}" | sed -n '/\.cpp$/p' |
-  xargs --no-run-if-empty --max-args=1 --max-procs="$(nproc)" \
-    clang-tidy -p build --quiet --extra-arg=-fno-caret-diagnostics
+
+# Headers are checked through the sources that include them. pip builds the Python extension, so
+# its compile commands are in a build folder of their own.
+for file in "${files[@]}"; do
+  [[ $file == *.cpp ]] || continue
+  [[ $file == src/python/* ]] && echo "-p build/venv-build $file" || echo "-p build $file"
+done | xargs --no-run-if-empty --max-lines=1 --max-procs="$(nproc)" \
+  clang-tidy --quiet --extra-arg=-fno-caret-diagnostics

@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
-# Makes sure that the Debian packages of the named groups are there: build, lint, python.
+# Makes sure that the Debian packages of the named groups are there: build, cache, lint, python.
 set -euo pipefail
 
 declare -A groups=(
   [build]="cmake ninja-build pkg-config g++ libeigen3-dev libfmt-dev libhwy-dev libspdlog-dev
            libyaml-cpp-dev libcli11-dev libcsv-dev libstb-dev fonts-dejavu-core libgtest-dev
            libgmock-dev librapidcheck-dev libbenchmark-dev libpng-dev"
+  [cache]="ccache"
   [lint]="clang-format clang-tidy"
-  [python]="python3 python3-dev python3-venv"
+  [python]="python3 python3-dev python3-venv python3-torch"
 )
 
 wanted=()

@@ -15,18 +15,6 @@ Status check_float_type(std::string_view operation, std::string_view name, DataT
                  name, to_string(type));
 }
 
-Status check_memory(std::string_view operation, std::string_view name, const void* data,
-                    Device device, std::int64_t count) {
-  if (count == 0) return {};
-  if (data == nullptr) {
-    return failure(StatusCode::kNullPointer, "{}: the data of {} {} is null", operation, count,
-                   name);
-  }
-  if (device == Device{}) return {};
-  return failure(StatusCode::kUnsupported, "{}: {} are on {}, expected host memory", operation,
-                 name, to_string(device));
-}
-
 Status check_one_per_box(std::string_view operation, std::string_view name,
                          const ConstTensorView& values, std::int64_t count) {
   const bool left_unset = count == 0 && values.shape.rank() == 0;
@@ -38,7 +26,7 @@ Status check_one_per_box(std::string_view operation, std::string_view name,
     return invalid_argument("{}: {} have strides {}, expected one stride", operation, name,
                             to_string(values.strides));
   }
-  return check_memory(operation, name, values.data, values.device, count);
+  return check_host_memory(operation, name, values.data, values.device, count);
 }
 
 template <class T>
@@ -60,13 +48,25 @@ Status check_label_range(std::string_view operation, const T* labels, std::int64
 
 }  // namespace
 
+Status check_host_memory(std::string_view operation, std::string_view name, const void* data,
+                         Device device, std::int64_t count) {
+  if (count == 0) return {};
+  if (data == nullptr) {
+    return failure(StatusCode::kNullPointer, "{}: the data of {} {} is null", operation, count,
+                   name);
+  }
+  if (device == Device{}) return {};
+  return failure(StatusCode::kUnsupported, "{}: {} are on {}, expected host memory", operation,
+                 name, to_string(device));
+}
+
 Status check_boxes(std::string_view operation, const BoxesView& boxes) {
   if (boxes.count < 0 || boxes.count > kMaxBoxes) {
     return invalid_argument("{}: there are {} boxes, expected 0 to {}", operation, boxes.count,
                             kMaxBoxes);
   }
   SIGHTLINE_TRY(check_float_type(operation, "boxes", boxes.type));
-  return check_memory(operation, "boxes", boxes.data, boxes.device, boxes.count);
+  return check_host_memory(operation, "boxes", boxes.data, boxes.device, boxes.count);
 }
 
 Status check_labels(std::string_view operation, const ConstTensorView& labels, std::int64_t count) {

@@ -9,6 +9,9 @@
 
 namespace sightline {
 
+/// `name` is a plural, such as "scores".
+Status check_host_memory(std::string_view operation, std::string_view name, const void* data,
+                         Device device, std::int64_t count);
 Status check_boxes(std::string_view operation, const BoxesView& boxes);
 /// Labels that are not set pass. Their values are checked too.
 Status check_labels(std::string_view operation, const ConstTensorView& labels, std::int64_t count);

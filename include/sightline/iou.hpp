@@ -1,0 +1,33 @@
+// The IoU of many pairs of boxes, for trackers and evaluation.
+//
+// Values are computed in float64. They lie in [0, 1], within 1e-5 of the true value also for
+// slivers, coincident edges and map coordinates in the millions, and do not depend on which box
+// comes first. Boxes that are apart, or of zero size, give exactly 0; an invalid box gives NaN.
+#pragma once
+
+#include "sightline/boxes.hpp"
+#include "sightline/context.hpp"
+#include "sightline/status.hpp"
+#include "sightline/suppression.hpp"
+#include "sightline/tensor.hpp"
+
+namespace sightline {
+
+struct IouOptions {
+  /// kIouBev, kIou3d or kIouAligned.
+  Metric metric = Metric::kIouBev;
+  /// Gives the shared area in m², or for kIou3d the shared volume in m³, instead of the ratio.
+  bool overlap_only = false;
+};
+
+/// out[i, j] is the IoU of a[i] and b[j]. `out` is float32 or float64 [N, M], with any strides.
+/// All three are in host memory and must not overlap `out`. It allocates nothing, spreads large
+/// inputs over the context's threads, and returns once `out` is complete.
+Status iou_matrix(const BoxesView& a, const BoxesView& b, const TensorView& out,
+                  const IouOptions& options = {}, const Context& context = {});
+
+/// Row by row: out[i] is the IoU of a[i] and b[i], and `out` is [N].
+Status iou_pairs(const BoxesView& a, const BoxesView& b, const TensorView& out,
+                 const IouOptions& options = {}, const Context& context = {});
+
+}  // namespace sightline

@@ -1,0 +1,61 @@
+#include "sightline/iou.hpp"
+
+#include <algorithm>
+
+#include "backends/context_access.hpp"
+#include "core/errors.hpp"
+#include "kernels/common/box_columns.hpp"
+#include "kernels/cpu/iou_kernel.hpp"
+#include "nms/input_checks.hpp"
+
+namespace sightline {
+namespace {
+
+Status check(const cpu::IouTask& task, const Dims& shape) {
+  if (!is_iou(task.options.metric)) {
+    return invalid_argument("iou: metric is {}, expected iou_bev, iou_3d or iou_aligned",
+                            to_string(task.options.metric));
+  }
+  SIGHTLINE_TRY(check_boxes("iou", task.a));
+  SIGHTLINE_TRY(check_boxes("iou", task.b));
+  const TensorView& out = task.out;
+  if ((out.type != DataType::kFloat32 && out.type != DataType::kFloat64) || out.shape != shape ||
+      out.strides.rank() != shape.rank()) {
+    return invalid_argument(
+        "iou: the output is {} {} with strides {}, expected float32 or float64 {}",
+        to_string(out.type), to_string(out.shape), to_string(out.strides), to_string(shape));
+  }
+  return check_host_memory("iou", "outputs", out.data, out.device, element_count(shape));
+}
+
+Status run(const cpu::IouTask& task, const Dims& shape, const Context& context) {
+  SIGHTLINE_TRY(check(task, shape));
+  if (element_count(shape) == 0) return {};
+  // Enough work to be worth waking a thread for; most pairs of a matrix are far apart.
+  const std::int64_t values_per_part = shape.rank() == 2 ? 1 << 17 : 1 << 11;
+  const std::int64_t rows = task.a.count;
+  const std::int64_t parts = std::clamp<std::int64_t>(
+      element_count(shape) / values_per_part, 1, std::min<std::int64_t>(context.threads(), rows));
+  threads_of(context).run(static_cast<int>(parts), [&](int part) {
+    cpu::write_iou(task, rows * part / parts, rows * (part + 1) / parts);
+  });
+  return {};
+}
+
+}  // namespace
+
+Status iou_matrix(const BoxesView& a, const BoxesView& b, const TensorView& out,
+                  const IouOptions& options, const Context& context) {
+  return run({a, b, out, options}, {a.count, b.count}, context);
+}
+
+Status iou_pairs(const BoxesView& a, const BoxesView& b, const TensorView& out,
+                 const IouOptions& options, const Context& context) {
+  if (a.count != b.count) {
+    return invalid_argument("iou: there are {} and {} boxes, expected equally many for pairs",
+                            a.count, b.count);
+  }
+  return run({a, b, out, options}, {a.count}, context);
+}
+
+}  // namespace sightline

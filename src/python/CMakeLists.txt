@@ -1,0 +1,11 @@
+# The extension module behind the Python package. `pip install .` builds it.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+sightline_sources(python_sources src/python)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${python_sources})
+sightline_configure_target(_core)
+target_link_libraries(_core PRIVATE sightline::sightline)
+install(TARGETS _core LIBRARY DESTINATION sightline)

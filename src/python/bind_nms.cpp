@@ -1,0 +1,128 @@
+// NMS, the mask and IoU.
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "python/bindings.hpp"
+#include "sightline/iou.hpp"
+#include "sightline/mask.hpp"
+
+namespace sightline::python {
+namespace {
+
+using Count = std::optional<std::int64_t>;
+
+void bind_on_sight(nb::module_& module) {
+  const OnSightOptions defaults;
+  nb::class_<OnSightOptions>(module, "OnSight",
+                             "Settings of the on_sight metric, in metres and radians. The defaults "
+                             "give DrivingSDK's results.")
+      .def(nb::init<double, double, double, double, double, double, bool>(), nb::kw_only(),
+           nb::arg("sensor_x") = defaults.sensor_x, nb::arg("sensor_y") = defaults.sensor_y,
+           nb::arg("sector_direction") = defaults.sector_direction,
+           nb::arg("sector_width") = defaults.sector_width,
+           nb::arg("max_distance") = defaults.max_distance,
+           nb::arg("max_heading_difference") = defaults.max_heading_difference,
+           nb::arg("wrap_heading") = defaults.wrap_heading);
+}
+
+NmsOptions make_options(std::string_view metric, double threshold,
+                        std::optional<std::map<std::int32_t, double>> class_thresholds,
+                        const OnSightOptions* on_sight, Count top_k, Count max_keep,
+                        std::string_view strategy) {
+  NmsOptions options;
+  options.metric = value_of(parse_metric(metric));
+  options.threshold = threshold;
+  if (class_thresholds) options.class_thresholds = *std::move(class_thresholds);
+  if (on_sight != nullptr) options.on_sight = *on_sight;
+  options.top_k = top_k;
+  options.max_keep = max_keep;
+  options.strategy = value_of(parse_strategy(strategy));
+  return options;
+}
+
+const NmsResult& suppress(const CandidateArrays& arrays, const NmsOptions& options,
+                          std::string_view backend, int threads) {
+  Workspace& workspace = workspace_for(backend, threads);
+  const CandidatesView candidates = candidates_of(arrays);
+  check(workspace.nms.set_options(options));
+  run_without_gil([&] { return workspace.nms.run(candidates, workspace.result); });
+  return workspace.result;
+}
+
+nb::object nms(const CandidateArrays& arrays, const NmsOptions& options, std::string_view backend,
+               int threads) {
+  return copy_to_numpy(suppress(arrays, options, backend, threads).kept);
+}
+
+nb::tuple explain_nms(const CandidateArrays& arrays, NmsOptions options, std::string_view backend,
+                      int threads) {
+  options.record_suppressors = true;
+  const NmsResult& result = suppress(arrays, options, backend, threads);
+  return nb::make_tuple(copy_to_numpy(result.kept), copy_to_numpy(result.suppressed_by),
+                        result.invalid, result.beyond_top_k, result.beyond_max_keep,
+                        result.suppressed);
+}
+
+nb::list nms_batch(const std::vector<CandidateArrays>& batch, const NmsOptions& options,
+                   std::string_view backend, int threads) {
+  Nms& suppressor = workspace_for(backend, threads).nms;
+  std::vector<CandidatesView> frames(batch.size());
+  std::transform(batch.begin(), batch.end(), frames.begin(), candidates_of);
+  std::vector<NmsResult> results;
+  check(suppressor.set_options(options));
+  run_without_gil([&] { return suppressor.run_batch(frames, results); });
+  nb::list kept;
+  for (const NmsResult& result : results) kept.append(copy_to_numpy(result.kept));
+  return kept;
+}
+
+std::int64_t mask_row_length(std::int64_t box_count) {
+  return box_count == 0 ? 0 : value_of(make_tiling(box_count, DataType::kFloat32, 1)).aligned_count;
+}
+
+void suppression_mask(const InputArray& rows, const std::optional<InputArray>& labels,
+                      const OutputArray& out, const NmsOptions& rule, std::string_view backend,
+                      int threads) {
+  const Context& context = workspace_for(backend, threads).context;
+  MaskKernel kernel = value_of(MaskKernel::create(rule, context));
+  const BoxesView boxes = boxes_of(rows);
+  if (boxes.count == 0) return;
+  const Tiling tiling = value_of(make_tiling(boxes.count, boxes.type, context));
+  const ConstTensorView label_view = view_of(labels);
+  const TensorView mask = view_of(out);
+  run_without_gil([&] {
+    const Status bound = kernel.bind(tiling, boxes, label_view);
+    return bound.ok() ? kernel.run(mask) : bound;
+  });
+}
+
+void iou(const InputArray& a_rows, const InputArray& b_rows, const OutputArray& out,
+         std::string_view metric, bool overlap_only, std::string_view backend, int threads) {
+  const Context& context = workspace_for(backend, threads).context;
+  const IouOptions options{value_of(parse_metric(metric)), overlap_only};
+  const BoxesView a = boxes_of(a_rows);
+  const BoxesView b = boxes_of(b_rows);
+  const TensorView values = view_of(out);
+  const auto compute = values.shape.rank() == 1 ? iou_pairs : iou_matrix;
+  run_without_gil([&] { return compute(a, b, values, options, context); });
+}
+
+}  // namespace
+
+void bind_nms(nb::module_& module) {
+  bind_on_sight(module);
+  const nb::class_<NmsOptions> opaque_options(module, "NmsOptions");
+  module.def("nms_options", &make_options, nb::arg("metric"), nb::arg("threshold"),
+             nb::arg("class_thresholds").none(), nb::arg("on_sight").none(),
+             nb::arg("top_k").none(), nb::arg("max_keep").none(), nb::arg("strategy"));
+  module.def("nms", &nms);
+  module.def("explain_nms", &explain_nms);
+  module.def("nms_batch", &nms_batch);
+  module.def("mask_row_length", &mask_row_length);
+  module.def("suppression_mask", &suppression_mask, nb::arg("boxes"), nb::arg("labels").none(),
+             nb::arg("out").noconvert(), nb::arg("rule"), nb::arg("backend"), nb::arg("threads"));
+  module.def("iou", &iou);
+}
+
+}  // namespace sightline::python

@@ -1,0 +1,29 @@
+"""Everything around the network in a 3D object detector.
+
+Boxes are [N, 7] rows of x, y, z, dx, dy, dz, yaw: the centre, the full extents in metres, and the
+heading in radians, counter-clockwise from +x. Functions take NumPy arrays or torch tensors and
+answer in kind. They copy no float32 or float16 input on the CPU, and release the GIL.
+"""
+
+from sightline._core import OnSight, available_backends, cpu_instruction_set
+from sightline._core import version as _version
+from sightline._iou import iou, overlap
+from sightline._nms import NmsResult, explain_nms, nms, nms_batch, suppression_mask
+from sightline._pipeline import Detections, Pipeline
+
+__version__ = _version()
+
+__all__ = [
+    "Detections",
+    "NmsResult",
+    "OnSight",
+    "Pipeline",
+    "available_backends",
+    "cpu_instruction_set",
+    "explain_nms",
+    "iou",
+    "nms",
+    "nms_batch",
+    "overlap",
+    "suppression_mask",
+]

@@ -1,0 +1,65 @@
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+_Array: TypeAlias = NDArray[Any]
+_Candidates: TypeAlias = tuple[_Array, _Array, _Array | None]
+
+class OnSight:
+    """Settings of the on_sight metric, in metres and radians."""
+
+    def __init__(
+        self,
+        *,
+        sensor_x: float = 0,
+        sensor_y: float = 0,
+        sector_direction: float = 0,
+        sector_width: float = ...,
+        max_distance: float = 5,
+        max_heading_difference: float = 0.523598,
+        wrap_heading: bool = False,
+    ) -> None: ...
+
+class NmsOptions: ...
+
+class Pipeline:
+    def __init__(self, path: str | PathLike[str], overrides: Sequence[str], /) -> None: ...
+    def classes(self) -> list[str]: ...
+    def run_points(self, points: _Array, /) -> dict[str, Any]: ...
+    def run_boxes(self, candidates: _Candidates, /) -> dict[str, Any]: ...
+
+def version() -> str: ...
+def available_backends() -> list[str]: ...
+def cpu_instruction_set() -> str: ...
+def nms_options(
+    metric: str,
+    threshold: float,
+    class_thresholds: Mapping[int, float] | None,
+    on_sight: OnSight | None,
+    top_k: int | None,
+    max_keep: int | None,
+    strategy: str,
+) -> NmsOptions: ...
+def nms(candidates: _Candidates, options: NmsOptions, backend: str, threads: int, /) -> _Array: ...
+def explain_nms(
+    candidates: _Candidates, options: NmsOptions, backend: str, threads: int, /
+) -> tuple[_Array, _Array, int, int, int, int]: ...
+def nms_batch(
+    batch: Sequence[_Candidates], options: NmsOptions, backend: str, threads: int, /
+) -> list[_Array]: ...
+def mask_row_length(box_count: int, /) -> int: ...
+def suppression_mask(
+    boxes: _Array, labels: _Array | None, out: _Array, rule: NmsOptions, backend: str, threads: int
+) -> None: ...
+def iou(
+    a: _Array,
+    b: _Array,
+    out: _Array,
+    metric: str,
+    overlap_only: bool,
+    backend: str,
+    threads: int,
+    /,
+) -> None: ...

@@ -1,0 +1,53 @@
+"""How much boxes overlap."""
+
+import numpy as np
+
+from sightline import _core
+from sightline._arrays import Array, as_boxes, like
+
+
+def _measure(
+    a: Array, b: Array, metric: str, aligned: bool, backend: str, threads: int, *, ratio: bool
+) -> Array:
+    first, second = as_boxes(a, "a"), as_boxes(b, "b")
+    values = np.empty((len(first),) if aligned else (len(first), len(second)), np.float32)
+    _core.iou(first, second, values, metric, not ratio, backend, threads)
+    return like(values, a)
+
+
+def iou(
+    a: Array,
+    b: Array,
+    *,
+    metric: str = "iou_bev",
+    aligned: bool = False,
+    backend: str = "cpu",
+    threads: int = 1,
+) -> Array:
+    """The IoU of each of N boxes with each of M, as float32 [N, M].
+
+    Values are computed in float64 and lie in [0, 1]. Boxes that are apart or of zero size give
+    exactly 0, and an invalid box gives NaN.
+
+    Args:
+        a: [N, 7].
+        b: [M, 7].
+        metric: "iou_bev", "iou_3d" or "iou_aligned" (yaw ignored).
+        aligned: Pairs a[i] with b[i] only, and returns [N].
+        backend: One of `available_backends()`.
+        threads: Large inputs are spread over this many.
+    """
+    return _measure(a, b, metric, aligned, backend, threads, ratio=True)
+
+
+def overlap(
+    a: Array,
+    b: Array,
+    *,
+    metric: str = "iou_bev",
+    aligned: bool = False,
+    backend: str = "cpu",
+    threads: int = 1,
+) -> Array:
+    """As `iou`, but the shared area in square metres, or for "iou_3d" the shared volume."""
+    return _measure(a, b, metric, aligned, backend, threads, ratio=False)

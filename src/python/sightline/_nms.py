@@ -1,0 +1,147 @@
+"""Exact greedy non-maximum suppression, and its mask."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sightline import _core
+from sightline._arrays import Array, as_boxes, as_candidates, as_labels, as_output, like
+from sightline._core import OnSight
+
+
+def nms(
+    boxes: Array,
+    scores: Array,
+    threshold: float,
+    *,
+    metric: str = "iou_bev",
+    labels: Array | None = None,
+    top_k: int | None = None,
+    max_keep: int | None = None,
+    strategy: str = "auto",
+    backend: str = "cpu",
+    threads: int = 1,
+    class_thresholds: Mapping[int, float] | None = None,
+    on_sight: OnSight | None = None,
+) -> Array:
+    """The int64 indices of the boxes that greedy NMS keeps, best first.
+
+    Equal scores go by rising index. A box with a NaN score, or with a non-finite field or negative
+    extent that the metric reads, is dropped; `explain_nms` counts those.
+
+    Args:
+        boxes: [N, 7]. Types other than float32 and float16 are rounded to float32.
+        scores: [N].
+        threshold: An IoU from 0 to 1 that a pair must exceed. For "circle" and "on_sight", a
+            distance in metres (not squared) that it must stay under.
+        metric: "iou_bev", "iou_3d", "iou_aligned", "circle" or "on_sight".
+        labels: [N] integers. If given, only equal labels suppress each other.
+        top_k: Only this many of the best valid boxes enter NMS.
+        max_keep: At most this many are returned.
+        strategy: "auto", "grid" or "mask". All give the same result.
+        backend: One of `available_backends()`.
+        threads: For the mask strategy. The grid runs a frame on one thread; see `nms_batch`.
+        class_thresholds: Replaces `threshold` for these labels.
+        on_sight: Settings of that metric.
+    """
+    options = _core.nms_options(
+        metric, threshold, class_thresholds, on_sight, top_k, max_keep, strategy
+    )
+    return like(_core.nms(as_candidates(boxes, scores, labels), options, backend, threads), boxes)
+
+
+@dataclass(frozen=True, eq=False)
+class NmsResult:
+    """What became of each box. The four counts and len(kept) add up to N."""
+
+    #: What `nms` returns.
+    kept: Array
+    #: For each box, the index of the best kept box that suppresses it, or -1.
+    suppressed_by: Array
+    invalid: int
+    beyond_top_k: int
+    beyond_max_keep: int
+    suppressed: int
+
+
+def explain_nms(
+    boxes: Array,
+    scores: Array,
+    threshold: float,
+    *,
+    metric: str = "iou_bev",
+    labels: Array | None = None,
+    top_k: int | None = None,
+    max_keep: int | None = None,
+    strategy: str = "auto",
+    backend: str = "cpu",
+    threads: int = 1,
+    class_thresholds: Mapping[int, float] | None = None,
+    on_sight: OnSight | None = None,
+) -> NmsResult:
+    """`nms`, with the kept box that removed each suppressed one, and counts of what was dropped."""
+    options = _core.nms_options(
+        metric, threshold, class_thresholds, on_sight, top_k, max_keep, strategy
+    )
+    candidates = as_candidates(boxes, scores, labels)
+    kept, suppressed_by, *counts = _core.explain_nms(candidates, options, backend, threads)
+    return NmsResult(like(kept, boxes), like(suppressed_by, boxes), *counts)
+
+
+def nms_batch(
+    boxes: Sequence[Array],
+    scores: Sequence[Array],
+    threshold: float,
+    *,
+    metric: str = "iou_bev",
+    labels: Sequence[Array] | None = None,
+    top_k: int | None = None,
+    max_keep: int | None = None,
+    strategy: str = "auto",
+    backend: str = "cpu",
+    threads: int = 1,
+    class_thresholds: Mapping[int, float] | None = None,
+    on_sight: OnSight | None = None,
+) -> list[Array]:
+    """`nms` of separate frames, spread over `threads`: a list of each frame's kept indices.
+
+    `boxes`, `scores` and `labels` have an entry for each frame: lists, or [B, N, ...] arrays.
+    """
+    for name, values in (("scores", scores), ("labels", labels)):
+        if values is not None and len(values) != len(boxes):
+            raise ValueError(f"{name}: there are {len(values)} frames, but boxes has {len(boxes)}")
+    options = _core.nms_options(
+        metric, threshold, class_thresholds, on_sight, top_k, max_keep, strategy
+    )
+    frames = [
+        as_candidates(boxes[frame], scores[frame], None if labels is None else labels[frame])
+        for frame in range(len(boxes))
+    ]
+    return list(map(like, _core.nms_batch(frames, options, backend, threads), boxes))
+
+
+def suppression_mask(
+    boxes: Array,
+    threshold: float,
+    *,
+    metric: str,
+    out: Array | None = None,
+    backend: str = "cpu",
+    labels: Array | None = None,
+    threads: int = 1,
+    class_thresholds: Mapping[int, float] | None = None,
+    on_sight: OnSight | None = None,
+) -> Array:
+    """int16 [N, N rounded up to 16]: 0 where two boxes suppress each other, otherwise 1.
+
+    The diagonal, the padding, and the row and column of an invalid box are 1. `out`, if given, is
+    a C-contiguous array or CPU tensor of that type and shape; it is filled and returned. The other
+    arguments are those of `nms`.
+    """
+    rule = _core.nms_options(metric, threshold, class_thresholds, on_sight, None, None, "mask")
+    rows = as_boxes(boxes)
+    shape = (len(rows), _core.mask_row_length(len(rows)))
+    mask = np.empty(shape, np.int16) if out is None else as_output(out)
+    _core.suppression_mask(rows, as_labels(labels), mask, rule, backend, threads)
+    return like(mask, boxes) if out is None else out

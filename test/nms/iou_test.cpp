@@ -1,0 +1,122 @@
+#include "sightline/iou.hpp"
+
+#include <cmath>
+
+#include "test/nms/hard_pairs.hpp"
+#include "test/support/allocations.hpp"
+#include "test/support/contexts.hpp"
+#include "test/support/nms_checks.hpp"
+#include "test/support/reference_nms.hpp"
+#include "test/support/scenes.hpp"
+#include "test/support/status_matchers.hpp"
+
+namespace sightline::test {
+namespace {
+
+/// The test fails unless the matrix, the pairs and the other order all give this value.
+double iou_of(const Box& a, const Box& b, const IouOptions& options = {}) {
+  double matrix[2][2] = {};
+  double pairs[2] = {};
+  const Boxes both{a, b};
+  EXPECT_OK(iou_matrix(both.view(), both.view(), {matrix[0], {2, 2}}, options));
+  EXPECT_OK(iou_pairs(both.view(), Boxes{b, a}.view(), {pairs, {2}}, options));
+  for (const double value : {matrix[1][0], pairs[0], pairs[1]}) {
+    EXPECT_TRUE(value == matrix[0][1] || (std::isnan(value) && std::isnan(matrix[0][1])));
+  }
+  return matrix[0][1];
+}
+
+TEST(Iou, HardPairsHaveTheirExactValues) {
+  for (const HardPair& pair : kHardPairs) {
+    for (const auto& [metric, expected] :
+         {std::pair(Metric::kIouBev, pair.iou_bev), {Metric::kIou3d, pair.iou_3d}}) {
+      const double value = iou_of(pair.a, pair.b, {metric});
+      EXPECT_NEAR(value, expected, expected == 0 ? 0 : 1e-10) << pair.name;
+      EXPECT_LE(value, 1) << pair.name;
+    }
+  }
+}
+
+TEST(Iou, NmsDecidesHardPairsOnBothSidesOfTheirValue) {
+  for (const HardPair& pair : kHardPairs) {
+    for (const auto& [metric, value] :
+         {std::pair(Metric::kIouBev, pair.iou_bev), {Metric::kIou3d, pair.iou_3d}}) {
+      for (const Candidates& two :
+           {in_score_order({pair.a, pair.b}), in_score_order({pair.b, pair.a})}) {
+        EXPECT_EQ(kept_every_way(two.view(), nms_options(metric, value)).size(), 2) << pair.name;
+        if (value == 0) continue;
+        EXPECT_EQ(kept_every_way(two.view(), nms_options(metric, value - 2e-9)).size(), 1)
+            << pair.name;
+      }
+    }
+  }
+}
+
+TEST(Iou, SliversOfAnyThinnessKeepTheirAccuracy) {
+  for (const float width : {1e-6F, 1e-12F, 1e-20F, 1e-40F}) {
+    const Box sliver{3, 4, 0, 100, width, 1, 0.7F};
+    EXPECT_NEAR(iou_of(sliver, sliver), 1, 1e-9);
+    EXPECT_NEAR(iou_of(sliver, {3, 4, 0, 50, width, 1, 0.7F}), 0.5, 1e-9);
+    EXPECT_NEAR(iou_of(sliver, {5, 1, 0, 90, width, 1, 1.9F}), 0, 1e-7);
+  }
+}
+
+TEST(Iou, TheLargestAndSmallestBoxesWork) {
+  EXPECT_NEAR(iou_of({0, 0, 0, 3e38F, 3e38F, 3e38F, 1}, {0, 0, 0, 3e38F, 3e38F, 1.5e38F, 1},
+                     {Metric::kIou3d}),
+              0.5, 1e-9);
+  EXPECT_NEAR(
+      iou_of({0, 0, 0, 0x1p-140F, 0x1p-140F, 1, 0}, {0x1p-141F, 0, 0, 0x1p-140F, 0x1p-140F, 1, 0}),
+      1.0 / 3, 1e-9);
+}
+
+TEST(Iou, AnInvalidBoxGivesNanOnlyForMetricsThatReadTheField) {
+  const Box car{0, 0, 0, 4, 2, 1, 0};
+  EXPECT_TRUE(std::isnan(iou_of(car, {99, 0, 0, -4, 2, 1, 0})));
+  EXPECT_TRUE(std::isnan(iou_of(car, {0, 0, 0, INFINITY, 2, 1, 0})));
+  EXPECT_TRUE(std::isnan(iou_of(car, {0, 0, NAN, 4, 2, 1, 0}, {Metric::kIou3d})));
+  EXPECT_EQ(iou_of(car, {0, 0, NAN, 4, 2, 1, 0}), 1);
+  EXPECT_EQ(iou_of(car, {0, 0, 0, 4, 2, 1, NAN}, {Metric::kIouAligned}), 1);
+}
+
+TEST(Iou, OverlapOnlyGivesAreasAndVolumes) {
+  const Box a{0, 0, 0, 4, 2, 2, 0};
+  const Box b{1, 0, 1, 4, 2, 1, 0};
+  EXPECT_DOUBLE_EQ(iou_of(a, b, {Metric::kIouBev, true}), 6);
+  EXPECT_DOUBLE_EQ(iou_of(a, b, {Metric::kIou3d, true}), 3);
+}
+
+TEST(Iou, ATransposedMatrixOnThreadsEqualsTheReferenceWithoutAllocating) {
+  const Boxes a = detector_scene(520, 30, 30, 1).boxes;
+  const Boxes b = detector_scene(777, 30, 30, 1).boxes;
+  const Context context = cpu_context(3);
+  std::vector<float> values(a.size() * b.size(), -1);
+  for (const Metric metric : {Metric::kIouBev, Metric::kIou3d, Metric::kIouAligned}) {
+    const TensorView out(values.data(), {a.size(), b.size()}, {1, a.size()});
+    const AllocationCounter allocations;
+    const Status status = iou_matrix(a.view(), b.view(), out, {metric}, context);
+    EXPECT_EQ(allocations.calls(), 0);
+    ASSERT_OK(status);
+    const SuppressionRule rule = nms_options(metric, 0);
+    for (std::int64_t i = 0; i < a.size(); ++i) {
+      for (std::int64_t j = 0; j < b.size(); ++j) {
+        ASSERT_NEAR(values[i + j * a.size()], reference_measure(rule, a[i], b[j]), 1e-7);
+      }
+    }
+  }
+}
+
+TEST(Iou, BadRequestsAreNamed) {
+  const Boxes one{Box{}};
+  float value = 0;
+  EXPECT_OK(iou_matrix({}, one.view(), {static_cast<float*>(nullptr), {0, 1}}));
+  EXPECT_TRUE(failed(iou_matrix(one.view(), one.view(), {&value, {1, 1}}, {Metric::kCircle}),
+                     StatusCode::kInvalidArgument, "metric is circle"));
+  EXPECT_TRUE(failed(iou_matrix(one.view(), one.view(), {&value, {1}}),
+                     StatusCode::kInvalidArgument, "expected float32 or float64 [1, 1]"));
+  EXPECT_TRUE(failed(iou_pairs(one.view(), {}, {&value, {1}}), StatusCode::kInvalidArgument,
+                     "1 and 0 boxes"));
+}
+
+}  // namespace
+}  // namespace sightline::test
