@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cmath>
+
 #include <utility>
 
 #include "backends/mirrored_buffer.hpp"
@@ -166,7 +166,7 @@ class BevStage::Impl {
     for (int i = 0; i < count; ++i) {
       if (point_cells[i] != kNoCell) {
         spans[point_cells[i]].add(z[i]);
-      } else if (std::isfinite(x[i]) && std::isfinite(y[i]) && std::isfinite(z[i])) {
+      } else if (is_finite_point(x[i], y[i], z[i])) {
         ++maps.out_of_range_points;
       } else {
         ++maps.non_finite_points;

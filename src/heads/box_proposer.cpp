@@ -31,7 +31,9 @@ constexpr float kLeastShift = 0.3F;
 // What the score of each less direct reading of a cluster is multiplied by.
 constexpr float kFragmentLikelihood = 0.7F;
 constexpr float kEndOnLikelihood = 0.7F;
+constexpr float kBroadsideLikelihood = 0.65F;
 constexpr float kShortLikelihood = 0.9F;
+constexpr float kLooseShiftLikelihood = 0.95F;
 constexpr float kShiftLikelihood = 0.8F;
 
 // An extent near the prior's was probably seen whole; a much shorter one says nothing.
@@ -91,8 +93,12 @@ Proposal BoxProposer::propose(const Appearance& fitted, const Appearance& facing
         propose_along(length_axis, cluster, prior, likelihood * prior.weight, score_to_beat);
     if (next.score > score_to_beat) best = next;
   };
-  consider(0, fitted, 1);
-  consider(1, fitted, 1);
+  // A corner does not tell length from width. Along a road, more objects show an end than a side.
+  const auto [u, v] = fitted.footprint().along;
+  const int away = std::abs(v.centre()) > std::abs(u.centre()) ? 1 : 0;
+  const bool is_corner = std::max(u.length(), v.length()) < greatest_extent(prior, 1);
+  consider(away, fitted, 1);
+  consider(1 - away, fitted, is_corner ? kBroadsideLikelihood : 1);
   // A rounded end gives no heading. But if no side shows, the object points at the sensor.
   const Footprint end_on = facing.footprint();
   const Axes axes = fitted.footprint().axes;
@@ -190,7 +196,11 @@ BoxProposer::Placement BoxProposer::place(const Appearance& seen, int length_axi
   consider_along(length_axis, ways_to_grow(length, shortest)[0], kShortLikelihood);
   for (int axis = 0; axis < 2; ++axis) {
     const auto ways = ways_to_grow(part.along[axis], best.footprint.along[axis].length());
-    for (int way = 1; way < 3; ++way) consider_along(axis, ways[way], kShiftLikelihood);
+    // Little holds a box in place along an axis if the side across that axis was hardly seen.
+    const bool is_loose =
+        part.along[1 - axis].length() < best.footprint.along[1 - axis].length() / 2;
+    const float likelihood = is_loose ? kLooseShiftLikelihood : kShiftLikelihood;
+    for (int way = 1; way < 3; ++way) consider_along(axis, ways[way], likelihood);
   }
   return best;
 }

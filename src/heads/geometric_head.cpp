@@ -71,6 +71,18 @@ bool is_better(const Proposal& a, const Proposal& b) {
   return key(a) < key(b);
 }
 
+// Moves the finite points to the front, and returns their number.
+int keep_finite(float* x, float* y, float* z, int count) {
+  int kept = 0;
+  for (int i = 0; i < count; ++i) {
+    if (!is_finite_point(x[i], y[i], z[i])) continue;
+    x[kept] = x[i];
+    y[kept] = y[i];
+    z[kept++] = z[i];
+  }
+  return kept;
+}
+
 Status check_maps(const PointsView& points, const BevMaps& maps) {
   if (maps.ground.data == nullptr || maps.point_cells.shape.rank() != 1) {
     return failure(StatusCode::kNullPointer, "head: the maps are unset, expected a BevStage's");
@@ -128,7 +140,7 @@ class GeometricHead::Impl {
   void read_points(const PointsView& points, const BevMaps& maps, const BevGrid& grid) {
     constexpr int kBlock = geometric::RangeImage::kBlock;
     const auto* const point_cells = static_cast<const std::int32_t*>(maps.point_cells.data);
-    image_.clear(points.count);
+    image_.clear(points.count - maps.non_finite_points);
     cells_.begin(maps, grid);
     for (std::int64_t first = 0; first < points.count; first += kBlock) {
       const auto count = static_cast<int>(std::min<std::int64_t>(kBlock, points.count - first));
@@ -136,7 +148,9 @@ class GeometricHead::Impl {
       read_point_positions(points, first, count, xyz[0], xyz[1], xyz[2]);
       cells_.add(xyz[0], xyz[1], xyz[2], point_cells + first, count,
                  Lookahead(points, first + count, count));
-      image_.add(xyz[0], xyz[1], xyz[2], count);
+      const int finite =
+          maps.non_finite_points == 0 ? count : keep_finite(xyz[0], xyz[1], xyz[2], count);
+      image_.add(xyz[0], xyz[1], xyz[2], finite);
     }
     cells_.finish(maps);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace sightline::geometric {
 namespace {
@@ -51,7 +52,7 @@ template <int Stride>
 void draw(const float* x, const float* y, const float* z, int count, std::uint16_t* distances) {
   int pixels[RangeImage::kBlock];
   int steps[RangeImage::kBlock];
-  const std::ptrdiff_t drawn = count / Stride;
+  const std::ptrdiff_t drawn = (count + Stride - 1) / Stride;
   for (std::ptrdiff_t i = 0; i < drawn; ++i) {  // Free of branches, so that it vectorises.
     const std::ptrdiff_t point = i * Stride;
     const float distance = diamond_distance(x[point], y[point]);
@@ -102,21 +103,27 @@ RangeImage::RangeImage() : distances_(std::size_t{kRowStride} * kRows), directio
 
 void RangeImage::clear(std::int64_t points) {
   thinned_ = points > kDenseCloud;
+  points_added_ = 0;
   std::fill(distances_.begin(), distances_.end(), kNoReturn);
   top_slope_ = -kFar;
 }
 
 void RangeImage::add(const float* x, const float* y, const float* z, int count) {
+  const std::int64_t before = std::exchange(points_added_, points_added_ + count);
+  const auto first_multiple_of = [&](int stride) {
+    return static_cast<int>((stride - before % stride) % stride);
+  };
   if (thinned_) {
-    draw<2>(x, y, z, count, distances_.data());
+    const int first = first_multiple_of(2);
+    draw<2>(x + first, y + first, z + first, count - first, distances_.data());
   } else {
     draw<1>(x, y, z, count, distances_.data());
   }
   // A prime stride meets every beam, however the cloud is ordered. Near points err in slope.
-  for (int i = 0; i < count; i += 13) {
+  constexpr int kStride = 13;
+  for (int i = first_multiple_of(kStride); i < count; i += kStride) {
     const float distance = length_of({x[i], y[i]});
-    if (distance > kLeastSlopeDistance && std::isfinite(z[i]))
-      top_slope_ = std::max(top_slope_, z[i] / distance);
+    if (distance > kLeastSlopeDistance) top_slope_ = std::max(top_slope_, z[i] / distance);
   }
 }
 

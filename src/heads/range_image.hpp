@@ -30,7 +30,7 @@ class RangeImage {
 
   /// Starts a cloud of this many points.
   void clear(std::int64_t points);
-  /// Points that are not finite are ignored.
+  /// The points are finite. How they are divided into blocks does not matter.
   void add(const float* x, const float* y, const float* z, int count);
 
   /// Looks at the solid over `footprint`, which does not hold the sensor, between two heights.
@@ -47,6 +47,7 @@ class RangeImage {
   std::vector<std::uint16_t> distances_;
   std::vector<Vec2> directions_;
   bool thinned_ = false;
+  std::int64_t points_added_ = 0;
   /// The greatest z over ground distance.
   float top_slope_ = 0;
 };

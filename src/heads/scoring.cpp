@@ -54,7 +54,7 @@ float outline_score(float length, float width, const ClassPrior& prior) {
   const float side = ramp(std::max(length / usual_length, width / usual_width), 0.25F, 0.8F);
   const float full_depth = std::clamp(0.45F, 0.45F * usual_width, 0.75F * usual_width);
   const float deep = 0.25F + 0.75F * ramp(std::min(length, width) / full_depth, 0.25F, 1);
-  const float guessed = bell(std::max(usual_length - length, 0.0F) / 4);
+  const float guessed = bell(std::max(usual_length - std::max(length, width), 0.0F) / 4);
   return side * deep * guessed;
 }
 

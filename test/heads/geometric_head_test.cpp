@@ -173,8 +173,8 @@ TEST(GeometricHead, IgnoresPointsThatAreNotFinite) {
   const std::vector<float> expected = Detector().values(view_of(points));
   for (const float bad :
        {std::numeric_limits<float>::quiet_NaN(), std::numeric_limits<float>::infinity()}) {
-    for (int i = 0; i < 20; ++i)
-      points.insert(points.end(), {bad, 1, 1, 0, 9, -bad, 1, 0, 9, 1, bad, 0});
+    for (std::ptrdiff_t i = 0; i < 20; ++i)
+      points.insert(points.begin() + i * 20'004, {bad, 1, 1, 0, 9, -bad, 1, 0, 9, 1, bad, 0});
   }
   EXPECT_EQ(Detector().values(view_of(points)), expected);
 }
