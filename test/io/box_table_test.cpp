@@ -37,6 +37,7 @@ TEST(CsvTable, ReadsValuesAndNumbersClassesByFirstAppearance) {
 }
 
 TEST(CsvTable, FilesAsPeopleSaveThemGiveTheCleanResult) {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): a file may take several literals
   const std::vector<std::string> files{
       "\xEF\xBB\xBFx,y,z,dx,dy,dz,yaw,score,label\r\n1.5,-2,0,4,2,1,0.25,0.9,car\r\n"
       "7,8,9,1,1,2,-3,0.5,Person\r\n",
@@ -54,6 +55,7 @@ TEST(CsvTable, FilesAsPeopleSaveThemGiveTheCleanResult) {
       "7\t8\t9\t1\t1\t2\t-3\t0.5\tPerson\n",
       "# x (m),y [m],z,length,width,height,yaw (rad),confidence,class\n" + kRows,
   };
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   for (const std::string& file : files) EXPECT_EQ(rewritten(read(file)), kHeader + kRows) << file;
 }
 
@@ -65,7 +67,7 @@ TEST(CsvTable, UnclearFilesGetTheLineAndTheCause) {
       {"title\nx,y,z,dx,dy,dz,yaw\n", "line 2: the header has no column score"},
       {"x,y,z,dx,dy,dz,yaw (deg),score\n", "line 1: the header has no column yaw"},
       {"x,y,z,dx,dy,dz,yaw,heading,score\n",
-       "line 1: columns 7 (\"yaw\") and 8 (\"heading\") both"},
+       R"x(line 1: columns 7 ("yaw") and 8 ("heading") both)x"},
       {kHeader + "\r\n1,2,3,4,5,6,7,high,car\n", "line 3: score is \"high\", expected a number"},
       {kHeader + "1,2,3,4m,5,6,7,8,car\n", "line 2: dx is \"4m\""},
       {kHeader + "1,,3,4,5,6,7,8,car\n", "line 2: y is empty"},

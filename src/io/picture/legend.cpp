@@ -107,14 +107,17 @@ void draw_legend(Canvas& page, const Rect& area, const Scene& scene, const Conte
   }
   legend.remark(scene.boxes.size() == 0 ? "None" : "Arrow: heading. Number: score.");
 
-  legend.gap();
-  legend.heading("Also shown");
+  const bool sensor_in_view = view.world.contains(Point{});
+  if (sensor_in_view || !content.suppressed.empty()) {
+    legend.gap();
+    legend.heading("Also shown");
+  }
   if (!content.suppressed.empty()) {
     draw_outline(
         page, legend.row("suppressed", std::to_string(scene.suppressed.size())), unit,
         mix(kPageColour, class_colour(content.suppressed[0].label), 1.5 * kSuppressedOpacity));
   }
-  draw_sensor(page, legend.row("sensor").centre, unit);
+  if (sensor_in_view) draw_sensor(page, legend.row("sensor").centre, unit);
 
   if (content.dots.empty()) return;
   legend.gap();
