@@ -1,7 +1,9 @@
 // A checked SuppressionRule as plain data, for kernels.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "kernels/common/portable.hpp"
 #include "sightline/suppression.hpp"
@@ -32,6 +34,16 @@ struct PairRule {
   int class_count = 0;
   OnSightOptions sight;
   Sector sector;
+
+  /// The lowest and the highest, over all classes.
+  std::pair<double, double> threshold_range() const {
+    std::pair range(threshold, threshold);
+    for (int entry = 0; entry < class_count; ++entry) {
+      range.first = std::min(range.first, class_thresholds[entry].threshold);
+      range.second = std::max(range.second, class_thresholds[entry].threshold);
+    }
+    return range;
+  }
 
   SIGHTLINE_PORTABLE double threshold_of(std::int32_t label) const {
     int first = 0;

@@ -8,11 +8,11 @@
 
 #include <hwy/highway.h>
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
 #include "core/bits.hpp"
+#include "kernels/common/reach.hpp"
 #include "kernels/cpu/neighbour_grid.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -54,22 +54,6 @@ HWY_INLINE std::uint32_t cell_index(const Tier& tier, std::int32_t column, std::
   const std::uint32_t row_start =
       (static_cast<std::uint32_t>(row) * 0x9E3779B9U) >> tier.hash_shift;
   return (row_start + static_cast<std::uint32_t>(column)) & (tier.cell_count - 1);
-}
-
-/// Reaches are widened by this much of themselves, which covers their own rounding.
-inline constexpr float kReachSlack = 1e-5F;
-
-/// Above IoU 0.5, a box's partners have their centres within this fraction of its half extents,
-/// whatever their size and heading. The other box is symmetric about its centre, so it also
-/// covers the overlap's mirror image, and the two can be this large only if they mostly coincide.
-HWY_INLINE float centre_fraction(double threshold) {
-  return std::max(static_cast<float>(1 / threshold - 1), 0.0F) + kReachSlack;
-}
-
-/// How far apart the centres of a circle or on_sight pair can be.
-HWY_INLINE float centre_reach(const PairRule& rule, double threshold) {
-  const double reach = rule.metric == Metric::kCircle ? threshold : rule.sight.max_distance;
-  return static_cast<float>(std::max(reach, 1e-18)) * (1 + kReachSlack);
 }
 
 }  // namespace sightline::cpu::HWY_NAMESPACE

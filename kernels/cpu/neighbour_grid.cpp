@@ -81,19 +81,14 @@ RadiusSpread spread_of(const NeighbourGrid& grid, float floor, float ceiling) {
 
 /// How far a typical box of a tier searches within it, at the threshold that reaches farthest.
 float typical_reach(const PairRule& rule, const RadiusSpread& radii) {
-  double lowest = rule.threshold;
-  double highest = rule.threshold;
-  for (int entry = 0; entry < rule.class_count; ++entry) {
-    lowest = std::min(lowest, rule.class_thresholds[entry].threshold);
-    highest = std::max(highest, rule.class_thresholds[entry].threshold);
-  }
+  const auto [lowest, highest] = rule.threshold_range();
   if (!is_iou(rule.metric)) return centre_reach(rule, highest);
   return lowest > 0.5 ? radii.mean * centre_fraction(lowest) : radii.mean + radii.most;
 }
 
 Tier make_tier(const PairRule& rule, const RadiusSpread& radii, std::uint32_t first_cell) {
   // A few blocks are searched sooner than their cells are worked out.
-  const int table_bits = radii.count <= 4 * kBlockSize ? 0 : bit_width(radii.count - 1) - 1;
+  const int table_bits = radii.count <= 4 * kBlockSize ? 0 : bit_width(radii.count - 1) - 2;
   // Each row costs a loop and each column nearly nothing, so a search spans two rows.
   const float per_reach = 1 / std::clamp(typical_reach(rule, radii), 1e-30F, 1e30F);
   return {radii.most, per_reach,        per_reach / 2,
@@ -256,7 +251,7 @@ void NeighbourGrid::reserve(std::int64_t capacity) {
   rank_of_slot.reserve(slots);
   cell_starts.reserve(slots);  // No tier has more cells than boxes.
   block_bytes.reserve(slots / kBlockSize * static_cast<std::int64_t>(sizeof(BoxBlock)));
-  open.reserve(slots / kBlockSize);
+  open.reserve(slots / kBlockSize + kGroupBlocks);
 }
 
 HWY_EXPORT(build_grid);

@@ -18,6 +18,8 @@
 namespace sightline::cpu {
 
 inline constexpr std::uint32_t kBlockSize = 8;
+/// Searches read the open bytes of this many blocks at once.
+inline constexpr std::uint32_t kGroupBlocks = 8;
 
 /// For the IoU metrics. What the first test of a pair reads comes first.
 struct BoxBlock {
@@ -82,6 +84,19 @@ struct NeighbourGrid {
 
 /// Greedy NMS by rising rank. It uses up the grid.
 void suppress_greedily(NeighbourGrid& grid, Survivors& survivors);
+
+enum class Fate : std::uint8_t { kDropped, kKept, kUndecided, kNotDecidedHere };
+
+/// Some lanes of a block.
+struct BlockLanes {
+  std::uint32_t block, lanes;
+};
+
+/// As much of greedy NMS as one region of a scene can tell. A kUndecided box, all of whose partners
+/// must be in the grid, becomes kKept if none that is better is still open; it then makes its
+/// partners kDropped. Other fates say nothing. `fates` has an entry for each rank; `undo`
+/// is working memory with one more. It uses up the grid.
+void keep_sure_winners(NeighbourGrid& grid, Fate* fates, BlockLanes* undo);
 
 /// Writes the mask rows from `first_row` up to `end_row`, except those whose `wanted` flag is 0.
 /// Threads may share the grid.

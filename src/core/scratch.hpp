@@ -11,6 +11,10 @@ namespace sightline {
 
 inline constexpr std::align_val_t kCacheLine{64};
 
+/// Asks the kernel to back a large array with huge pages, which spares random access its TLB
+/// misses. It is only advice, and only about this memory.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
 /// An array of trivial elements that starts on a cache line.
 template <class T>
 class Scratch {
@@ -23,6 +27,7 @@ class Scratch {
     if (static_cast<std::size_t>(count) > PTRDIFF_MAX / sizeof(T)) throw std::bad_alloc();
     memory_.reset(static_cast<T*>(::operator new(count * sizeof(T), kCacheLine)));
     capacity_ = count;
+    prefer_huge_pages(data(), count * sizeof(T));
   }
 
   std::int64_t capacity() const { return memory_ ? capacity_ : 0; }

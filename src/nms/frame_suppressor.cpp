@@ -5,6 +5,15 @@
 #include "core/errors.hpp"
 
 namespace sightline {
+namespace {
+
+/// Regions decide boxes out of order, so they serve only when the order has no further use.
+bool suits_regions(const NmsPlan& plan, std::int64_t boxes) {
+  return boxes >= kLeastRegionBoxes && !plan.by_mask && !plan.record_suppressors &&
+         plan.top_k >= boxes && plan.max_keep >= boxes;
+}
+
+}  // namespace
 
 Status FrameSuppressor::reserve(const NmsPlan& plan, const Context& context, std::int64_t boxes) {
   order_.reserve(boxes);
@@ -14,6 +23,7 @@ Status FrameSuppressor::reserve(const NmsPlan& plan, const Context& context, std
   if (plan.record_suppressors) suppressor_.reserve(selected);
   if (!plan.by_mask) {
     grid_.reserve(selected);
+    if (!plan.record_suppressors && selected >= kLeastRegionBoxes) region_route_.reserve(selected);
     return {};
   }
   if (!mask_route_) mask_route_ = std::make_unique<MaskRoute>(context);
@@ -23,6 +33,10 @@ Status FrameSuppressor::reserve(const NmsPlan& plan, const Context& context, std
 Status FrameSuppressor::run(const NmsPlan& plan, const CandidatesView& candidates,
                             NmsResult& result) {
   if (candidates.boxes.count == 0) return {};
+  if (suits_regions(plan, candidates.boxes.count) &&
+      region_route_.run(plan.rule, candidates, {order_, staged_, grid_}, result)) {
+    return {};
+  }
   if (plan.record_suppressors) result.suppressed_by.assign(candidates.boxes.count, -1);
   select(plan, candidates, result);
   const BoxColumns& boxes = staged_.columns();

@@ -7,6 +7,7 @@
 #include "core/scratch.hpp"
 #include "kernels/cpu/neighbour_grid.hpp"
 #include "nms/mask_route.hpp"
+#include "nms/region_route.hpp"
 #include "nms/score_order.hpp"
 #include "nms/staged_boxes.hpp"
 #include "sightline/nms.hpp"
@@ -41,6 +42,7 @@ class FrameSuppressor {
   Scratch<std::int32_t> kept_;
   Scratch<std::int32_t> suppressor_;
   cpu::NeighbourGrid grid_;
+  RegionRoute region_route_;
   std::unique_ptr<MaskRoute> mask_route_;
 };
 

@@ -3,10 +3,19 @@
 
 #include <cstdint>
 
+#include "core/data_types.hpp"
 #include "core/scratch.hpp"
 #include "sightline/tensor.hpp"
 
 namespace sightline {
+
+/// One of checked scores.
+inline float score_at(const ConstTensorView& scores, std::int64_t index) {
+  const std::int64_t offset = index * scores.strides[0];
+  return scores.type == DataType::kFloat32
+             ? static_cast<const float*>(scores.data)[offset]
+             : widen(static_cast<const Float16*>(scores.data)[offset]);
+}
 
 /// Sorts indices by falling score, equal scores by rising index; -0 equals 0.
 class ScoreOrder {

@@ -1,0 +1,26 @@
+// How far apart the centres of two boxes that suppress each other can be.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/common/pair_rule.hpp"
+
+namespace sightline {
+
+/// Reaches are widened by this much of themselves, which covers their own rounding.
+inline constexpr float kReachSlack = 1e-5F;
+
+/// Above IoU 0.5, a box's partners have their centres within this fraction of its half extents,
+/// whatever their size and heading. The other box is symmetric about its centre, so it also
+/// covers the overlap's mirror image, and the two can be this large only if they mostly coincide.
+inline float centre_fraction(double threshold) {
+  return std::max(static_cast<float>(1 / threshold - 1), 0.0F) + kReachSlack;
+}
+
+/// How far apart the centres of a circle or on_sight pair can be.
+inline float centre_reach(const PairRule& rule, double threshold) {
+  const double reach = rule.metric == Metric::kCircle ? threshold : rule.sight.max_distance;
+  return static_cast<float>(std::max(reach, 1e-18)) * (1 + kReachSlack);
+}
+
+}  // namespace sightline
