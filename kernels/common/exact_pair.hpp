@@ -82,12 +82,15 @@ SIGHTLINE_PORTABLE double iou(Metric metric, const Solid& a, const Solid& b) {
   return Min(shared / ((size(a) + size(b)) - shared), 1);
 }
 
-SIGHTLINE_PORTABLE bool in_exempt_sector(const PairRule& rule, float box_x, float box_y) {
+/// A centre in the sector, or at the sensor itself (where zero padding lies), pairs with nothing.
+SIGHTLINE_PORTABLE bool is_exempt(const PairRule& rule, float box_x, float box_y) {
   const double x = box_x - rule.sight.sensor_x;
   const double y = box_y - rule.sight.sensor_y;
   const Sector& sector = rule.sector;
-  return x * sector.cos + y * sector.sin >
-         Abs(y * sector.cos - x * sector.sin) * sector.rise / sector.run;
+  const double edge = Abs(y * sector.cos - x * sector.sin) * sector.rise / sector.run;
+  // Both sides are evaluated, so that loops over this vectorise.
+  return static_cast<int>(x * sector.cos + y * sector.sin > edge) |
+         static_cast<int>(Abs(x) + Abs(y) == 0);
 }
 
 SIGHTLINE_PORTABLE double squared_distance(const Box& a, const Box& b) {
@@ -106,8 +109,7 @@ SIGHTLINE_PORTABLE bool on_one_ray(const PairRule& rule, double threshold, const
   const double cross = xa * yb - ya * xb;
   const double range_squared = Max(xa * xa + ya * ya, xb * xb + yb * yb) + kSightRangeFloor;
   const double turn = double{a.yaw} - b.yaw;
-  return xa * xb + ya * yb > 0 && !in_exempt_sector(rule, a.x, a.y) &&
-         !in_exempt_sector(rule, b.x, b.y) &&
+  return xa * xb + ya * yb > 0 && !is_exempt(rule, a.x, a.y) && !is_exempt(rule, b.x, b.y) &&
          squared_distance(a, b) < sight.max_distance * sight.max_distance &&
          Abs(sight.wrap_heading ? std::remainder(turn, 2 * kPi) : turn) <
              sight.max_heading_difference &&

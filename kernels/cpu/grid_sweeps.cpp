@@ -143,8 +143,19 @@ void write_rows_with(const NeighbourGrid& grid, std::int64_t first_row, std::int
     if (wanted != nullptr && wanted[rank] == 0) continue;
     std::int16_t* const row = mask + (rank - first_row) * row_length;
     fill_with_ones(row, row_length);
-    search.from(grid.slot_of_rank[rank], [row, ranks](std::uint32_t block, std::uint32_t lanes) {
-      for_each_bit(lanes, [&](std::uint32_t lane) { row[ranks[block * kBlockSize + lane]] = 0; });
+    // Filling waits on memory and searching does not, so the next row is fetched meanwhile.
+    constexpr std::int64_t kLine = 32;
+    std::int64_t unfetched = rank + 1 < end_row ? row_length : 2 * row_length;
+    search.from(grid.slot_of_rank[rank], [=, &unfetched](std::uint32_t block, std::uint32_t lanes) {
+      if (unfetched + 6 * kLine <= 2 * row_length) {
+        for (int line = 0; line < 6; ++line, unfetched += kLine)
+          __builtin_prefetch(row + unfetched, 1, 2);
+      }
+      // The lanes that miss write to the diagonal, which spares a branch for each.
+      for (std::uint32_t lane = 0; lane < kBlockSize; ++lane) {
+        const std::int64_t other = ranks[block * kBlockSize + lane];
+        row[((lanes >> lane) & 1U) != 0 ? other : rank] = 0;
+      }
     });
     row[rank] = 1;
   }

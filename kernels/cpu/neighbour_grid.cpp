@@ -50,7 +50,7 @@ void measure_centres(const BoxColumns& boxes, const PairRule& rule, float* HWY_R
   for (std::int32_t rank = 0; rank < padded; ++rank) radii[rank] = std::isnan(x[rank]) ? kIdle : 0;
   if (rule.metric != Metric::kOnSight) return;
   for (std::int32_t rank = 0; rank < padded; ++rank) {
-    radii[rank] -= exact::in_exempt_sector(rule, x[rank], y[rank]) ? 1.0F : 0.0F;
+    radii[rank] -= exact::is_exempt(rule, x[rank], y[rank]) ? 1.0F : 0.0F;
   }
 }
 

@@ -28,6 +28,8 @@ HWY_INLINE Floats splat(Floats /*like*/, double value) { return floats(static_ca
 
 /// Lane bits.
 struct Verdict {
+  bool leaves_any(std::uint32_t lanes) const { return (lanes & ~(yes | no)) != 0; }
+
   std::uint32_t yes, no;
 };
 
@@ -97,32 +99,34 @@ class IouProbe {
                               load(block.cos + lane),    load(block.sin + lane)};
     const Placement<Floats> at = place(a, b);
     const Floats size = floats(radius_) + load(block.radius + lane);
+    const Goal goal = goal_of(block, lane, size);
+    const auto verdict_from = [&](Floats least_area, Floats most_area) HWY_ATTR {
+      // The margin holds only for boxes whose circles meet.
+      const Flags yes = And(goal.excess(least_area) > goal.margin, circles_meet(block, lane));
+      return Verdict{lane_bits(yes), lane_bits(goal.excess(most_area) < Neg(goal.margin))};
+    };
 
-    Floats shared = shared_footprint(a, b, at);
-    Floats quarter_a = floats(quarter_area_);
-    Floats quarter_b = b.half_x * b.half_y;
-    Floats margin = size * size * floats(kAreaError);
-    Flags apart_in_height = hn::FirstN(FloatTag(), 0);
-    if constexpr (TheMetric == Metric::kIou3d) {
-      const Floats half_a = own(own_.half_z);
-      const Floats half_b = load(block.half_z + lane);
-      const Floats height = shared_length(half_a, half_b, load(block.z + lane) - own(own_.z));
-      const Floats heights = (half_a + half_b) * floats(2);
-      apart_in_height = height < MulAdd(heights, floats(-kReachSlack), floats(-kLeastMargin));
-      shared = shared * Max(height, floats(0));
-      quarter_a = quarter_a * (half_a + half_a);
-      quarter_b = quarter_b * (half_b + half_b);
-      margin = MulAdd(margin, heights, floats(kLeastMargin));
+    Verdict verdict{0, 0};
+    if (TheMetric == Metric::kIouAligned) {
+      const Floats area = upright_overlap(a, at, b.half_x, b.half_y);
+      verdict = verdict_from(area, area);
+    } else {
+      if (!limits_.is_high) {
+        // Upright rectangles inside and around the other box settle most pairs at these thresholds.
+        verdict = verdict_from(upright_overlap(a, at, NegMulAdd(at.sin, b.half_y, b.half_x),
+                                               NegMulAdd(at.sin, b.half_x, b.half_y)),
+                               upright_overlap(a, at, MulAdd(at.sin, b.half_y, at.cos * b.half_x),
+                                               MulAdd(at.sin, b.half_x, at.cos * b.half_y)));
+      }
+      if (verdict.leaves_any(asked)) {
+        const Floats area = shared_area(a, b, at, 1e-12);
+        verdict = verdict_from(area, area);
+      }
     }
-    const Floats excess = NegMulAdd(quarter_a + quarter_b, floats(4 * limits_.share), shared);
-
-    // The margin holds only for boxes whose circles meet.
-    Verdict verdict{lane_bits(And(excess > margin, circles_meet(block, lane))),
-                    lane_bits(excess < Neg(margin))};
-    if (HWY_UNLIKELY(asked & ~(verdict.yes | verdict.no))) {
-      // Near threshold 0, the integral cannot tell disjoint boxes from touching ones.
+    if (HWY_UNLIKELY(verdict.leaves_any(asked))) {
+      // Near threshold 0, no area can tell disjoint boxes from touching ones.
       const Flags apart = separation(a, b, at) > size * floats(kReachSlack);
-      verdict.no |= lane_bits(Or(apart, apart_in_height));
+      verdict.no |= lane_bits(Or(apart, goal.apart_in_height));
     }
     return verdict;
   }
@@ -131,15 +135,41 @@ class IouProbe {
   /// Of the squared sum of the two radii. Rounding, the vector sine's included, stays under 5e-6.
   static constexpr float kAreaError = 2e-5F;
 
+  /// A pair suppresses if its shared footprint has a positive excess.
+  struct Goal {
+    HWY_INLINE Floats excess(Floats area) const {
+      return TheMetric == Metric::kIou3d ? MulSub(area, height, needed) : area - needed;
+    }
+
+    Floats height, needed, margin;
+    Flags apart_in_height;
+  };
+
   HWY_INLINE Floats own(const float* field) const { return floats(field[lane_]); }
 
-  static HWY_INLINE Floats shared_footprint(const Footprint<Floats>& a, const Footprint<Floats>& b,
-                                            const Placement<Floats>& at) {
-    if constexpr (TheMetric == Metric::kIouAligned) {
-      return Max(shared_length(a.half_x, b.half_x, b.x - a.x), floats(0)) *
-             Max(shared_length(a.half_y, b.half_y, b.y - a.y), floats(0));
+  HWY_INLINE Goal goal_of(const Block& block, std::uint32_t lane, Floats size) const {
+    const Floats quarter_area = load(block.half_x + lane) * load(block.half_y + lane);
+    const Floats margin = size * size * floats(kAreaError);
+    if (TheMetric != Metric::kIou3d) {
+      return {floats(1), (floats(quarter_area_) + quarter_area) * floats(4 * limits_.share), margin,
+              hn::FirstN(FloatTag(), 0)};
     }
-    return shared_area(a, b, at, 1e-12);
+    const Floats half_a = own(own_.half_z);
+    const Floats half_b = load(block.half_z + lane);
+    const Floats height = shared_length(half_a, half_b, load(block.z + lane) - own(own_.z));
+    const Floats heights = (half_a + half_b) * floats(2);
+    return {
+        Max(height, floats(0)),
+        MulAdd(floats(quarter_area_), half_a, quarter_area * half_b) * floats(8 * limits_.share),
+        MulAdd(margin, heights, floats(kLeastMargin)),
+        height < MulAdd(heights, floats(-kReachSlack), floats(-kLeastMargin))};
+  }
+
+  /// What `a` shares with a rectangle centred `at` that has its sides along a's.
+  static HWY_INLINE Floats upright_overlap(const Footprint<Floats>& a, const Placement<Floats>& at,
+                                           Floats half_x, Floats half_y) {
+    return Max(shared_length(a.half_x, half_x, at.x), floats(0)) *
+           Max(shared_length(a.half_y, half_y, at.y), floats(0));
   }
 
   HWY_INLINE Flags circles_meet(const Block& block, std::uint32_t lane) const {
