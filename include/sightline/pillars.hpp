@@ -1,0 +1,130 @@
+// The two steps around a pillar network's encoder: the features that it reads for each point, and
+// the scatter of what it returns onto a bird's-eye canvas.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "sightline/context.hpp"
+#include "sightline/status.hpp"
+#include "sightline/tensor.hpp"
+#include "sightline/voxels.hpp"
+
+namespace sightline {
+
+inline constexpr int kMaxPillarFeatures = 32;
+
+/// What a feature measures.
+enum class PillarQuantity {
+  /// A point's values 0 to 4.
+  kX,
+  kY,
+  kZ,
+  kIntensity,
+  kTimeLag,
+  /// The coordinate less its mean over the points that the pillar keeps.
+  kXFromMean,
+  kYFromMean,
+  kZFromMean,
+  /// The coordinate less that of the centre of the pillar's cell.
+  kXFromCenter,
+  kYFromCenter,
+  kZFromCenter,
+};
+
+/// (quantity - shift) / scale, in float32. Both are finite, and the scale is not 0.
+struct PillarFeature {
+  PillarQuantity quantity = PillarQuantity::kX;
+  float shift = 0;
+  float scale = 1;
+};
+
+/// The feature lists of published models. A "time lag" form has it after the intensity, as the
+/// nuScenes models of that framework do.
+enum class PillarPreset {
+  kOpenPcdet,  ///< 10: x, y, z, intensity, xyz from the mean, xyz from the centre.
+  kOpenPcdetTimeLag,
+  kMmdet3d,  ///< With `legacy=False`: the same 10.
+  kMmdet3dTimeLag,
+  kMmdet3dLegacy,  ///< mmdetection3d's default: the first three are xyz from the centre too.
+  kMmdet3dLegacyTimeLag,
+  kAutoware9,   ///< x, y, z, time lag, xyz from the mean, xy from the centre.
+  kAutoware10,  ///< Those, then z from the centre.
+  kAutoware11,  ///< Those, with the intensity before the time lag.
+};
+
+std::vector<PillarFeature> pillar_features(PillarPreset preset);
+
+/// Names such as "time_lag", "x_from_mean", "openpcdet", "mmdet3d_legacy" and "autoware_9". The
+/// failure for an unknown name lists them all.
+std::string_view to_string(PillarQuantity quantity);
+std::string_view to_string(PillarPreset preset);
+Result<PillarQuantity> parse_pillar_quantity(std::string_view name);
+Result<PillarPreset> parse_pillar_preset(std::string_view name);
+
+struct PillarOptions {
+  /// 1 to kMaxPillarFeatures, in the order in which the network reads them.
+  std::vector<PillarFeature> features = pillar_features(PillarPreset::kOpenPcdet);
+};
+
+/// Names the first option that breaks a rule.
+Status validate(const PillarOptions& options);
+
+/// Turns padded voxels into a pillar encoder's input: dense float32 [pillars, max_points,
+/// features], in which unused slots are zero in every feature. A feature that needs a value which
+/// the points lack is an error. One thread at a time may use an object.
+class PillarStage {
+ public:
+  static Result<PillarStage> create(const PillarOptions& options, const Context& context = {});
+
+  PillarStage(PillarStage&& other) noexcept;
+  PillarStage& operator=(PillarStage&& other) noexcept;
+  ~PillarStage();
+
+  /// After this, up to `pillars` pillars of up to `max_points` points allocate nothing.
+  Status reserve(std::int64_t pillars, int max_points, Growth growth = Growth::kGrow);
+
+  /// `features` belongs to the stage: it is valid until that next runs, reserves or is destroyed.
+  Status run(const Voxels& pillars, ConstTensorView& features);
+
+  /// The same into the caller's host memory, of which every element is written. It may have more
+  /// rows than there are pillars, as a network's fixed input does; those become zero.
+  Status write(const Voxels& pillars, const TensorView& features);
+
+  const PillarOptions& options() const;
+
+ private:
+  class Impl;
+  explicit PillarStage(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl_;
+};
+
+/// Puts each pillar's encoded features at its cell of a canvas that is zero elsewhere. A frame
+/// clears only what the last one wrote, and allocates nothing. One thread at a time may use an
+/// object.
+class PillarScatter {
+ public:
+  /// `grid` is one cell tall, and the canvas has at most 2^31 - 1 elements.
+  static Result<PillarScatter> create(const VoxelOptions& grid, int channels,
+                                      const Context& context = {});
+
+  PillarScatter(PillarScatter&& other) noexcept;
+  PillarScatter& operator=(PillarScatter&& other) noexcept;
+  ~PillarScatter();
+
+  /// `features` is float32 [pillars, channels] and `coords` is int32 [pillars, 3] as z, y, x, both
+  /// on the host with any strides. A cell off the grid is an error; of two pillars in one cell the
+  /// later stays. `canvas` is dense float32 [channels, cells in y, cells in x] and belongs to this
+  /// object: it is valid until that next runs or is destroyed.
+  Status run(const ConstTensorView& features, const ConstTensorView& coords,
+             ConstTensorView& canvas);
+
+ private:
+  class Impl;
+  explicit PillarScatter(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace sightline
