@@ -5,10 +5,10 @@
 #include "backends/mirrored_buffer.hpp"
 #include "bev/bev_grid.hpp"
 #include "bev/ground_estimator.hpp"
-#include "bev/point_positions.hpp"
 #include "core/bits.hpp"
 #include "core/capacity.hpp"
 #include "core/point_access.hpp"
+#include "core/point_positions.hpp"
 #include "sightline/bev.hpp"
 #include "sightline/ops.hpp"
 

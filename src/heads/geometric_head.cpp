@@ -4,9 +4,9 @@
 #include <tuple>
 #include <utility>
 
-#include "bev/point_positions.hpp"
 #include "core/capacity.hpp"
 #include "core/point_access.hpp"
+#include "core/point_positions.hpp"
 #include "heads/box_proposer.hpp"
 #include "heads/clustering.hpp"
 #include "heads/l_shape.hpp"

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "bev/bev_grid.hpp"
-#include "bev/point_positions.hpp"
+#include "core/point_positions.hpp"
 #include "core/scratch.hpp"
 #include "heads/footprint.hpp"
 

@@ -1,4 +1,4 @@
-#include "bev/point_positions.hpp"
+#include "core/point_positions.hpp"
 
 #include <type_traits>
 
