@@ -153,24 +153,21 @@ void assign_slots(NeighbourGrid& grid, std::uint32_t cell_count) {
   std::int32_t* ranks = grid.rank_of_slot.data();
   assign_cells(grid, cell_count, slots);
 
-  // A cell's cursor ends where the next cell starts, so the cursors are the starts, shifted by one.
-  grid.cell_starts[0] = 0;
-  std::uint32_t* cursors = grid.cell_starts.data() + 1;
-  std::fill_n(cursors, cell_count + 1, 0);
-  for (std::int32_t rank = 0; rank < count; ++rank) ++cursors[slots[rank]];
+  std::uint32_t* starts = grid.cell_starts.data();
+  std::uint32_t* places = grid.place_in_cell.data();
+  std::fill_n(starts, cell_count + 1, 0);
+  for (std::int32_t rank = 0; rank < count; ++rank) places[rank] = starts[slots[rank]]++;
   std::uint32_t active = 0;
   for (std::uint32_t cell = 0; cell < cell_count; ++cell) {
-    active += std::exchange(cursors[cell], active);
+    active += std::exchange(starts[cell], active);
   }
 
   const std::uint32_t active_blocks = open_slots(grid.open.data(), 0, active);
   grid.block_count = open_slots(grid.open.data(), active_blocks, count - active);
-  grid.first_idle_slot = cursors[cell_count] = active_blocks * kBlockSize;
-  for (std::int32_t rank = 0; rank < count; ++rank) {
-    const std::uint32_t slot = cursors[slots[rank]]++;
-    slots[rank] = slot;
-    ranks[slot] = rank;
-  }
+  grid.first_idle_slot = starts[cell_count] = active_blocks * kBlockSize;
+  for (std::int32_t rank = 0; rank < count; ++rank)
+    slots[rank] = starts[slots[rank]] + places[rank];
+  for (std::int32_t rank = 0; rank < count; ++rank) ranks[slots[rank]] = rank;
   std::fill(ranks + active, ranks + grid.first_idle_slot, 0);
 }
 
@@ -247,6 +244,7 @@ void NeighbourGrid::reserve(std::int64_t capacity) {
   // The idle boxes start a block of their own.
   const std::int64_t slots = round_up(capacity, kColumnPadding) + kBlockSize;
   radius_of_rank.reserve(slots);
+  place_in_cell.reserve(slots);
   slot_of_rank.reserve(slots);
   rank_of_slot.reserve(slots);
   cell_starts.reserve(slots);  // No tier has more cells than boxes.

@@ -73,6 +73,7 @@ struct NeighbourGrid {
   std::uint32_t block_count = 0;
 
   Scratch<float> radius_of_rank;
+  Scratch<std::uint32_t> place_in_cell;
   Scratch<std::uint32_t> slot_of_rank;
   Scratch<std::int32_t> rank_of_slot;
   /// Each cell's first slot.
