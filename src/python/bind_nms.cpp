@@ -3,6 +3,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+
 #include "python/bindings.hpp"
 #include "sightline/iou.hpp"
 #include "sightline/mask.hpp"
@@ -121,7 +123,7 @@ void bind_nms(nb::module_& module) {
   module.def("nms_batch", &nms_batch);
   module.def("mask_row_length", &mask_row_length);
   module.def("suppression_mask", &suppression_mask, nb::arg("boxes"), nb::arg("labels").none(),
-             nb::arg("out").noconvert(), nb::arg("rule"), nb::arg("backend"), nb::arg("threads"));
+             nb::arg("out"), nb::arg("rule"), nb::arg("backend"), nb::arg("threads"));
   module.def("iou", &iou);
 }
 

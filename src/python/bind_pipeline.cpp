@@ -30,8 +30,8 @@ nb::dict to_python(const Detections& detections) {
   dropped["suppressed"] = detections.dropped.suppressed;
 
   nb::dict fields;
-  fields["boxes"] = nb::cast(nb::ndarray<nb::numpy, float>(rows.data(), {rows.size(), kBoxFields}),
-                             nb::rv_policy::copy);
+  fields["boxes"] =
+      copy_to_numpy({rows.data(), DataType::kFloat32, {detections.size(), kBoxFields}, {}});
   fields["scores"] = copy_to_numpy(detections.scores);
   fields["labels"] = copy_to_numpy(detections.labels);
   fields["candidate_indices"] = copy_to_numpy(detections.candidate_indices);

@@ -2,33 +2,15 @@
 // hands over NumPy arrays that are aligned and in native byte order.
 #pragma once
 
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/tuple.h>
-
-#include <algorithm>
-#include <memory>
-#include <optional>
 #include <string_view>
-#include <tuple>
-#include <vector>
+#include <utility>
 
-#include "sightline/boxes.hpp"
+#include "python/arrays.hpp"
 #include "sightline/context.hpp"
 #include "sightline/nms.hpp"
-#include "sightline/points.hpp"
 #include "sightline/status.hpp"
-#include "sightline/tensor.hpp"
 
 namespace sightline::python {
-
-namespace nb = nanobind;
-
-using InputArray = nb::ndarray<nb::ro, nb::device::cpu>;
-using OutputArray = nb::ndarray<nb::device::cpu>;
-/// Boxes, scores, and labels or None.
-using CandidateArrays = std::tuple<InputArray, InputArray, std::optional<InputArray>>;
 
 /// Raises the Python exception that stands for a failure.
 void check(const Status& status);
@@ -48,23 +30,6 @@ void run_without_gil(const Work& work) {
   }());
 }
 
-ConstTensorView view_of(const InputArray& array);
-/// None gives a view that is not set.
-ConstTensorView view_of(const std::optional<InputArray>& array);
-TensorView view_of(const OutputArray& array);
-/// `rows` is [N, 7].
-BoxesView boxes_of(const InputArray& rows);
-/// `rows` is [N, values], with each point's values adjacent.
-PointsView points_of(const InputArray& rows);
-CandidatesView candidates_of(const CandidateArrays& arrays);
-
-/// A new one-dimensional NumPy array.
-template <class T>
-nb::object copy_to_numpy(const std::vector<T>& values) {
-  return nb::cast(nb::ndarray<nb::numpy, T>(const_cast<T*>(values.data()), {values.size()}),
-                  nb::rv_policy::copy);
-}
-
 /// What a Python thread keeps from call to call, so that calls start no threads and find their
 /// working memory ready.
 struct Workspace {
@@ -77,6 +42,7 @@ struct Workspace {
 Workspace& workspace_for(std::string_view backend, int threads);
 
 void bind_nms(nb::module_& module);
+void bind_ops(nb::module_& module);
 void bind_pipeline(nb::module_& module);
 
 }  // namespace sightline::python

@@ -5,7 +5,6 @@
 
 #include <tuple>
 
-#include "core/data_types.hpp"
 #include "python/bindings.hpp"
 
 namespace sightline::python {
@@ -24,32 +23,6 @@ PyObject* exception_for(StatusCode code) {
     default:
       return PyExc_ValueError;
   }
-}
-
-DataType type_of(nb::dlpack::dtype dtype) {
-  using Code = nb::dlpack::dtype_code;
-  const auto code_of = [](DataType type) {
-    if (type == DataType::kBool) return Code::Bool;
-    if (is_integer(type)) return type < DataType::kUint8 ? Code::Int : Code::UInt;
-    return type == DataType::kBFloat16 ? Code::Bfloat : Code::Float;
-  };
-  for (int index = static_cast<int>(DataType::kFloat64); index >= 0; --index) {
-    const auto type = static_cast<DataType>(index);
-    if (Code{dtype.code} == code_of(type) && dtype.bits == 8 * size_of(type)) return type;
-  }
-  throw nb::type_error("the array's dtype is not a bool, integer or float of up to 64 bits");
-}
-
-template <class View, class Array>
-View make_view(const Array& array) {
-  View view;
-  view.data = array.data();
-  view.type = type_of(array.dtype());
-  for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
-    view.shape.push_back(static_cast<std::int64_t>(array.shape(axis)));
-    view.strides.push_back(array.stride(axis));
-  }
-  return view;
 }
 
 class WorkspaceHolder {
@@ -90,36 +63,6 @@ void check(const Status& status) {
   throw nb::python_error();
 }
 
-ConstTensorView view_of(const InputArray& array) { return make_view<ConstTensorView>(array); }
-ConstTensorView view_of(const std::optional<InputArray>& array) {
-  return array ? view_of(*array) : ConstTensorView();
-}
-TensorView view_of(const OutputArray& array) { return make_view<TensorView>(array); }
-
-BoxesView boxes_of(const InputArray& rows) {
-  ConstTensorView transposed = view_of(rows);
-  std::swap(transposed.shape[0], transposed.shape[1]);
-  std::swap(transposed.strides[0], transposed.strides[1]);
-  return value_of(BoxesView::from_tensor(transposed));
-}
-
-PointsView points_of(const InputArray& rows) {
-  const ConstTensorView table = view_of(rows);
-  const auto bytes = static_cast<std::int64_t>(size_of(table.type));
-  const std::int64_t values = table.shape[1];
-  // NumPy gives an axis of one element any stride.
-  const std::int64_t step = table.shape[0] > 1 ? table.strides[0] : values;
-  PointsView points{table.data, table.shape[0], step * bytes, {}, static_cast<int>(values), {}};
-  for (int field = 0; field < kMaxPointFields; ++field)
-    points.fields[field] = {field * bytes, table.type};
-  return points;
-}
-
-CandidatesView candidates_of(const CandidateArrays& arrays) {
-  const auto& [boxes, scores, labels] = arrays;
-  return {boxes_of(boxes), view_of(scores), view_of(labels)};
-}
-
 Workspace& workspace_for(std::string_view backend, int threads) {
   thread_local WorkspaceHolder holder;
   return holder.get(backend, threads);
@@ -129,11 +72,13 @@ Workspace& workspace_for(std::string_view backend, int threads) {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's own signature
 NB_MODULE(_core, module) {
+  sightline::python::import_numpy();
   module.def("version", &sightline::version);
   module.def("available_backends", &sightline::available_backends,
              "The names of the back ends in this build.");
   module.def("cpu_instruction_set", &sightline::cpu_instruction_set,
              "The vector instructions that the CPU kernels use on this machine.");
   sightline::python::bind_nms(module);
+  sightline::python::bind_ops(module);
   sightline::python::bind_pipeline(module);
 }

@@ -2,6 +2,7 @@ import csv
 
 import numpy as np
 import pytest
+
 import sightline
 
 

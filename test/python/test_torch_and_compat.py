@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+
 import sightline
 from sightline.compat import mmcv, mx_driving, openpcdet
 

@@ -5,6 +5,7 @@ heading in radians, counter-clockwise from +x. Functions take NumPy arrays or to
 answer in kind. They copy no float32 or float16 input on the CPU, and release the GIL.
 """
 
+from sightline import ops
 from sightline._core import OnSight, available_backends, cpu_instruction_set
 from sightline._core import version as _version
 from sightline._iou import iou, overlap
@@ -24,6 +25,7 @@ __all__ = [
     "iou",
     "nms",
     "nms_batch",
+    "ops",
     "overlap",
     "suppression_mask",
 ]

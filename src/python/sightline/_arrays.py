@@ -32,9 +32,9 @@ def on_host(value: Array, name: str) -> HostArray:
     dtype = array.dtype
     if dtype.kind not in "fiub" or dtype.itemsize > 8:
         raise TypeError(f"{name}: dtype is {dtype}, expected real numbers of up to 64 bits")
-    if dtype.isnative and array.flags.aligned:
+    if dtype.byteorder in "=|" and array.flags.aligned:
         return array
-    return array.astype(dtype.newbyteorder("="))
+    return array.astype(dtype.name)
 
 
 def like(result: HostArray, model: Array) -> Array:
@@ -108,7 +108,7 @@ def as_output(out: Array) -> HostArray:
     array = out.detach().numpy() if is_tensor(out) and out.device.type == "cpu" else out
     if not isinstance(array, np.ndarray):
         raise TypeError(f"out: type is {type(out).__name__}, expected an array or a CPU tensor")
-    if not (array.flags.writeable and array.flags.aligned and array.dtype.isnative):
+    if not (array.flags.writeable and array.flags.aligned and array.dtype.byteorder in "=|"):
         raise ValueError(
             "out: expected an array that is writable, aligned and in native byte order"
         )

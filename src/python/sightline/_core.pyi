@@ -63,3 +63,23 @@ def iou(
     threads: int,
     /,
 ) -> None: ...
+def floor(x: _Array, out: _Array, bfloat16: bool, backend: str, threads: int, /) -> None: ...
+def max(x: _Array, out: _Array, bfloat16: bool, backend: str, threads: int, /) -> None: ...
+def select(
+    condition: _Array,
+    a: _Array,
+    b: _Array,
+    out: _Array,
+    bfloat16: bool,
+    backend: str,
+    threads: int,
+    /,
+) -> None: ...
+def upsample_nearest3d(
+    x: _Array,
+    out: _Array,
+    scales: Sequence[float] | None,
+    bfloat16: bool,
+    backend: str,
+    threads: int,
+) -> None: ...

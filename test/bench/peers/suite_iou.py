@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+
 import sightline
 from candidate_sets import detector_output
 from harness import duration, medians, peer, print_table, ratio

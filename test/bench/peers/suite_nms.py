@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+
 import sightline
 from candidate_sets import CandidateSet, recorded_sets, reference_sets
 from harness import duration, medians, peer, print_table, ratio, require

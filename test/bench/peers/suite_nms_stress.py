@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+
 from candidate_sets import CandidateSet, detector_output
 from harness import duration, medians, print_table, ratio, require
 

@@ -1,0 +1,124 @@
+#include "python/arrays.hpp"
+
+#include <array>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "python/bindings.hpp"
+
+namespace sightline::python {
+namespace {
+
+/// From the struct module's code. Native, aligned types have no prefix.
+std::optional<DataType> type_of(std::string_view format) {
+  switch (format.size() == 1 ? format[0] : 0) {
+    case '?':
+      return DataType::kBool;
+    case 'b':
+      return data_type_of<signed char>();
+    case 'h':
+      return data_type_of<short>();
+    case 'i':
+      return data_type_of<int>();
+    case 'l':
+      return data_type_of<long>();
+    case 'q':
+      return DataType::kInt64;
+    case 'B':
+      return data_type_of<unsigned char>();
+    case 'H':
+      return data_type_of<unsigned short>();
+    case 'I':
+      return data_type_of<unsigned>();
+    case 'L':
+      return data_type_of<unsigned long>();
+    case 'Q':
+      return DataType::kUint64;
+    case 'e':
+      return DataType::kFloat16;
+    case 'f':
+      return DataType::kFloat32;
+    case 'd':
+      return DataType::kFloat64;
+    default:
+      return std::nullopt;
+  }
+}
+
+/// Looked up once, when the module is imported, and kept for the life of the interpreter.
+struct Numpy {
+  nb::handle empty;
+  std::array<nb::handle, static_cast<int>(DataType::kFloat64) + 1> dtypes;
+} numpy;
+
+}  // namespace
+
+void import_numpy() {
+  const nb::module_ module = nb::module_::import_("numpy");
+  numpy.empty = nb::object(module.attr("empty")).release();
+  for (std::size_t index = 0; index < numpy.dtypes.size(); ++index) {
+    const auto type = static_cast<DataType>(index);
+    if (type == DataType::kBFloat16) continue;
+    numpy.dtypes[index] = module.attr("dtype")(std::string(to_string(type)).c_str()).release();
+  }
+}
+
+bool Array::open(nb::handle object, bool writable) {
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(object.ptr(), &buffer, writable ? PyBUF_RECORDS : PyBUF_RECORDS_RO) != 0) {
+    PyErr_Clear();
+    return false;
+  }
+  const std::optional<DataType> type = type_of(buffer.format);
+  view_ = TensorView(buffer.buf, type.value_or(DataType::kBool), {}, {});
+  for (int axis = 0; type && axis < buffer.ndim; ++axis) {
+    view_.shape.push_back(buffer.shape[axis]);
+    view_.strides.push_back(buffer.strides[axis] / buffer.itemsize);
+  }
+  // NumPy does not resize an array that has another reference, so the buffer itself can go.
+  owner_ = nb::borrow(object);
+  PyBuffer_Release(&buffer);
+  return type.has_value();
+}
+
+BoxesView boxes_of(const InputArray& rows) {
+  ConstTensorView transposed = view_of(rows);
+  std::swap(transposed.shape[0], transposed.shape[1]);
+  std::swap(transposed.strides[0], transposed.strides[1]);
+  return value_of(BoxesView::from_tensor(transposed));
+}
+
+PointsView points_of(const InputArray& rows) {
+  const ConstTensorView table = view_of(rows);
+  const auto bytes = static_cast<std::int64_t>(size_of(table.type));
+  const std::int64_t values = table.shape[1];
+  // NumPy gives an axis of one element any stride.
+  const std::int64_t step = table.shape[0] > 1 ? table.strides[0] : values;
+  PointsView points{table.data, table.shape[0], step * bytes, {}, static_cast<int>(values), {}};
+  for (int field = 0; field < kMaxPointFields; ++field)
+    points.fields[field] = {field * bytes, table.type};
+  return points;
+}
+
+CandidatesView candidates_of(const CandidateArrays& arrays) {
+  const auto& [boxes, scores, labels] = arrays;
+  return {boxes_of(boxes), view_of(scores), view_of(labels)};
+}
+
+std::pair<nb::object, TensorView> new_array(DataType type, const Dims& shape) {
+  nb::list sizes;
+  for (const std::int64_t size : shape) sizes.append(size);
+  nb::object object = numpy.empty(sizes, numpy.dtypes[static_cast<int>(type)]);
+  const TensorView view = view_of(nb::cast<OutputArray>(object));
+  return {std::move(object), view};
+}
+
+nb::object copy_to_numpy(const ConstTensorView& values) {
+  const auto [object, copy] = new_array(values.type, values.shape);
+  const std::size_t bytes = element_count(values.shape) * size_of(values.type);
+  if (bytes != 0) std::memcpy(copy.data, values.data, bytes);
+  return object;
+}
+
+}  // namespace sightline::python

@@ -1,0 +1,79 @@
+// NumPy arrays as views and back. They pass through the buffer protocol: on a few hundred boxes,
+// nanobind's DLPack exchange would be a quarter of the call.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/tuple.h>
+
+#include <optional>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "sightline/boxes.hpp"
+#include "sightline/points.hpp"
+#include "sightline/tensor.hpp"
+
+namespace sightline::python {
+
+namespace nb = nanobind;
+
+/// Keeps an array's memory in place while it lives.
+class Array {
+ public:
+  /// Fails for anything but an array of aligned real numbers in native byte order.
+  bool open(nb::handle object, bool writable);
+  const TensorView& view() const { return view_; }
+
+ private:
+  nb::object owner_;
+  TensorView view_;
+};
+
+struct InputArray : Array {};
+struct OutputArray : Array {};
+/// Boxes, scores, and labels or None.
+using CandidateArrays = std::tuple<InputArray, InputArray, std::optional<InputArray>>;
+
+inline ConstTensorView view_of(const InputArray& array) { return array.view(); }
+inline TensorView view_of(const OutputArray& array) { return array.view(); }
+/// None gives a view that is not set.
+inline ConstTensorView view_of(const std::optional<InputArray>& array) {
+  return array ? view_of(*array) : ConstTensorView();
+}
+
+/// `rows` is [N, 7].
+BoxesView boxes_of(const InputArray& rows);
+/// `rows` is [N, values], with each point's values adjacent.
+PointsView points_of(const InputArray& rows);
+CandidatesView candidates_of(const CandidateArrays& arrays);
+
+/// Must come before the two below.
+void import_numpy();
+
+/// A new dense NumPy array, not initialised, with a view of it.
+std::pair<nb::object, TensorView> new_array(DataType type, const Dims& shape);
+
+/// `values` is dense and on the host.
+nb::object copy_to_numpy(const ConstTensorView& values);
+
+template <class T>
+nb::object copy_to_numpy(const std::vector<T>& values) {
+  return copy_to_numpy(ConstTensorView(values.data(), {static_cast<std::int64_t>(values.size())}));
+}
+
+}  // namespace sightline::python
+
+namespace nanobind::detail {
+
+template <class Kind>
+struct type_caster<Kind, enable_if_t<std::is_base_of_v<sightline::python::Array, Kind>>> {
+  NB_TYPE_CASTER(Kind, const_name("numpy.ndarray"))
+
+  bool from_python(handle source, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    return value.open(source, std::is_same_v<Kind, sightline::python::OutputArray>);
+  }
+};
+
+}  // namespace nanobind::detail
