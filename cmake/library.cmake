@@ -7,7 +7,7 @@ find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
 sightline_sources(library_sources
-  src/core kernels/common kernels/cpu src/backends src/ops src/nms src/bev src/heads src/pipeline)
+  src/core kernels/common kernels/cpu src/backends src/ops src/nms src/voxel src/bev src/heads src/pipeline)
 add_library(sightline ${library_sources})
 add_library(sightline::sightline ALIAS sightline)
 sightline_configure_target(sightline)

@@ -4,7 +4,7 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 sightline_sources(test_sources
-  test/support test/core test/kernels test/ops test/nms test/bev test/heads test/pipeline test/io
+  test/support test/core test/kernels test/ops test/nms test/voxel test/bev test/heads test/pipeline test/io
   test/cli)
 add_executable(sightline_tests EXCLUDE_FROM_ALL ${test_sources})
 sightline_configure_target(sightline_tests)

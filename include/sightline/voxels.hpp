@@ -100,6 +100,9 @@ class Voxels {
  private:
   friend class Voxelizer;
   struct Storage;
+  Storage& storage();
+  void clear(const VoxelOptions& options, int values_per_point);
+
   std::unique_ptr<Storage> storage_;
   VoxelOptions options_;
   VoxelAssignment assignment_;

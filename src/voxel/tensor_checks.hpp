@@ -1,0 +1,22 @@
+// Checks of the tensors that callers hand to the voxel and pillar stages.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "sightline/status.hpp"
+#include "sightline/tensor.hpp"
+
+namespace sightline {
+
+/// Fails unless the view has this type and shape and lies on the host. `name` starts the message,
+/// such as "scatter: coords".
+Status check_host_tensor(std::string_view name, const ConstTensorView& view, DataType type,
+                         const Dims& shape);
+
+/// Fails unless the view is dense host float32 of this shape, or of one with more rows, and is
+/// clear of the `input_bytes` at `input`. Then it zeroes those further rows.
+Status prepare_output(std::string_view name, const TensorView& view, Dims shape, const void* input,
+                      std::int64_t input_bytes);
+
+}  // namespace sightline

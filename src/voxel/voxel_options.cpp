@@ -1,0 +1,74 @@
+#include "voxel/voxel_options.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors.hpp"
+#include "core/grid.hpp"
+
+namespace sightline {
+namespace {
+
+static_assert(kMaxVoxelGridSide == 1 << kCellIndexBits);
+
+Status check_form(const VoxelOptions& options) {
+  if (options.form == VoxelForm::kDynamic) return {};
+  if (options.form != VoxelForm::kPadded && options.form != VoxelForm::kMean) {
+    return invalid_argument("form is {}, expected kPadded, kMean or kDynamic",
+                            static_cast<int>(options.form));
+  }
+  if (options.max_points < 1 || options.max_points > kMaxPointsPerVoxel) {
+    return invalid_argument("max_points is {}, expected 1 to {}", options.max_points,
+                            kMaxPointsPerVoxel);
+  }
+  if (options.max_voxels < 1) {
+    return invalid_argument("max_voxels is {}, expected at least 1", options.max_voxels);
+  }
+  return {};
+}
+
+Status fill_grid(const VoxelOptions& options, VoxelGrid& grid) {
+  GridAxis* const axes[] = {&grid.x, &grid.y, &grid.z};
+  for (int index = 0; index < 3; ++index) {
+    const char name = "xyz"[index];
+    const float size = options.voxel_size[index];
+    if (!std::isfinite(size) || size <= 0) {
+      return invalid_argument("voxel_size is {} in {}, expected a finite length above 0", size,
+                              name);
+    }
+    const Result<GridAxis> axis = make_grid_axis(name, options.range[index],
+                                                 options.range[index + 3], size, kMaxVoxelGridSide);
+    SIGHTLINE_TRY(axis.status());
+    *axes[index] = *axis;
+  }
+  return check_form(options);
+}
+
+}  // namespace
+
+Result<VoxelGrid> make_voxel_grid(const VoxelOptions& options) {
+  VoxelGrid grid;
+  SIGHTLINE_TRY(prefixed("voxels", fill_grid(options, grid)));
+  return grid;
+}
+
+std::int64_t most_voxels(const VoxelOptions& options, const VoxelGrid& grid, std::int64_t points) {
+  const std::int64_t most =
+      std::min(points, std::int64_t{grid.x.cells} * grid.y.cells * grid.z.cells);
+  return options.form == VoxelForm::kDynamic ? most : std::min(most, options.max_voxels);
+}
+
+Dims values_shape(const VoxelOptions& options, std::int64_t voxels, int values_per_point) {
+  if (options.form == VoxelForm::kPadded) return {voxels, options.max_points, values_per_point};
+  return {voxels, options.form == VoxelForm::kMean ? values_per_point : 0};
+}
+
+Status validate(const VoxelOptions& options) { return make_voxel_grid(options).status(); }
+
+Result<std::array<int, 3>> grid_size(const VoxelOptions& options) {
+  const Result<VoxelGrid> grid = make_voxel_grid(options);
+  SIGHTLINE_TRY(grid.status());
+  return std::array<int, 3>{grid->x.cells, grid->y.cells, grid->z.cells};
+}
+
+}  // namespace sightline
