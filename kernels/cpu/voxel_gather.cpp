@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <type_traits>
 
 #include "core/point_access.hpp"
+#include "kernels/cpu/with_constant.hpp"
 
 namespace sightline::cpu {
 namespace {
@@ -69,26 +69,11 @@ void for_each_kept_point(const PointsView& points, const std::int32_t* voxels, f
   }
 }
 
-// The usual numbers of values are compiled as constants, so that a point is one or two moves.
-template <class Body>
-void with_width(int width, const Body& body) {
-  switch (width) {
-    case 3:
-      return body(std::integral_constant<std::int64_t, 3>());
-    case 4:
-      return body(std::integral_constant<std::int64_t, 4>());
-    case 5:
-      return body(std::integral_constant<std::int64_t, 5>());
-    default:
-      return body(std::int64_t{width});
-  }
-}
-
 }  // namespace
 
 void gather_padded(const PointsView& points, const PointPlaces& places, int max_points,
                    float* values) {
-  with_width(points.field_count, [&](auto width) {
+  with_constant<3, 4, 5>(points.field_count, [&](auto width) {
     for_each_kept_point(
         points, places.voxels, values, max_points * width,
         [width, ranks = places.ranks](float* row, std::int64_t point, const char* record) {
@@ -98,7 +83,7 @@ void gather_padded(const PointsView& points, const PointPlaces& places, int max_
 }
 
 void gather_means(const PointsView& points, const PointPlaces& places, float* means) {
-  with_width(points.field_count, [&](auto width) {
+  with_constant<3, 4, 5>(points.field_count, [&](auto width) {
     const auto add = [width](float* sums, std::int64_t /*point*/, const char* record) {
       float values[kMaxPointFields];
       std::memcpy(values, record, width * kFloatBytes);

@@ -1,0 +1,102 @@
+// Names, presets and ranges of the pillar options.
+#include <cmath>
+
+#include "core/enum_names.hpp"
+#include "sightline/pillars.hpp"
+
+namespace sightline {
+namespace {
+
+constexpr std::string_view kQuantityNames[] = {"x",
+                                               "y",
+                                               "z",
+                                               "intensity",
+                                               "time_lag",
+                                               "x_from_mean",
+                                               "y_from_mean",
+                                               "z_from_mean",
+                                               "x_from_center",
+                                               "y_from_center",
+                                               "z_from_center"};
+constexpr std::string_view kPresetNames[] = {
+    "openpcdet",        "openpcdet_time_lag", "mmdet3d",
+    "mmdet3d_time_lag", "mmdet3d_legacy",     "mmdet3d_legacy_time_lag",
+    "autoware_9",       "autoware_10",        "autoware_11"};
+
+// How a preset differs from OpenPCDet's ten features.
+struct PresetTraits {
+  bool legacy;
+  bool intensity;
+  bool time_lag;
+  bool z_from_center;
+};
+
+constexpr PresetTraits kPresets[] = {
+    {false, true, false, true},   // openpcdet
+    {false, true, true, true},    // openpcdet_time_lag
+    {false, true, false, true},   // mmdet3d
+    {false, true, true, true},    // mmdet3d_time_lag
+    {true, true, false, true},    // mmdet3d_legacy
+    {true, true, true, true},     // mmdet3d_legacy_time_lag
+    {false, false, true, false},  // autoware_9
+    {false, false, true, true},   // autoware_10
+    {false, true, true, true},    // autoware_11
+};
+static_assert(std::size(kPresets) == std::size(kPresetNames));
+
+Status check_feature(const PillarFeature& feature, int index) {
+  const std::string_view name = to_string(feature.quantity);
+  if (name == kUnknownName) return parse_pillar_quantity(name).status();
+  if (!std::isfinite(feature.shift)) {
+    return invalid_argument("shift is {} in feature {} ({}), expected a finite number",
+                            feature.shift, index, name);
+  }
+  if (!std::isfinite(feature.scale) || feature.scale == 0) {
+    return invalid_argument("scale is {} in feature {} ({}), expected a finite number other than 0",
+                            feature.scale, index, name);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<PillarFeature> pillar_features(PillarPreset preset) {
+  using Q = PillarQuantity;
+  if (to_string(preset) == kUnknownName) return {};
+  const PresetTraits traits = kPresets[static_cast<int>(preset)];
+  std::vector<PillarFeature> features{{Q::kX}, {Q::kY}, {Q::kZ}};
+  if (traits.legacy) features = {{Q::kXFromCenter}, {Q::kYFromCenter}, {Q::kZFromCenter}};
+  if (traits.intensity) features.push_back({Q::kIntensity});
+  if (traits.time_lag) features.push_back({Q::kTimeLag});
+  for (const Q offset :
+       {Q::kXFromMean, Q::kYFromMean, Q::kZFromMean, Q::kXFromCenter, Q::kYFromCenter}) {
+    features.push_back({offset});
+  }
+  if (traits.z_from_center) features.push_back({Q::kZFromCenter});
+  return features;
+}
+
+std::string_view to_string(PillarQuantity quantity) { return enum_name(quantity, kQuantityNames); }
+std::string_view to_string(PillarPreset preset) { return enum_name(preset, kPresetNames); }
+
+Result<PillarQuantity> parse_pillar_quantity(std::string_view name) {
+  return parse_enum<PillarQuantity>("quantity", name, kQuantityNames);
+}
+
+Result<PillarPreset> parse_pillar_preset(std::string_view name) {
+  return parse_enum<PillarPreset>("preset", name, kPresetNames);
+}
+
+Status validate(const PillarOptions& options) {
+  if (options.features.empty() || options.features.size() > kMaxPillarFeatures) {
+    return invalid_argument("pillars: features is a list of {}, expected 1 to {}",
+                            options.features.size(), kMaxPillarFeatures);
+  }
+  int index = 0;
+  for (const PillarFeature& feature : options.features) {
+    SIGHTLINE_TRY(prefixed("pillars", check_feature(feature, index++)));
+  }
+  return {};
+}
+
+}  // namespace sightline

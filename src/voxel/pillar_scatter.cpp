@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "backends/context_access.hpp"
+#include "core/errors.hpp"
+#include "core/scratch.hpp"
+#include "kernels/cpu/pillar_kernels.hpp"
+#include "sightline/pillars.hpp"
+#include "voxel/tensor_checks.hpp"
+
+namespace sightline {
+
+class PillarScatter::Impl {
+ public:
+  Impl(int channels, int rows, int columns, Context context)
+      : channels_(channels), rows_(rows), columns_(columns), context_(std::move(context)) {
+    canvas_.reserve(channels * area());
+    fresh_.reserve(area());
+    stale_.reserve(area());
+    std::fill_n(canvas_.data(), channels * area(), 0.0F);
+  }
+
+  Status run(const ConstTensorView& features, const ConstTensorView& coords,
+             ConstTensorView& canvas) {
+    canvas = {canvas_.data(), {0, rows_, columns_}};
+    const std::int64_t count = features.shape[0];
+    SIGHTLINE_TRY(
+        check_host_tensor("scatter: features", features, DataType::kFloat32, {count, channels_}));
+    SIGHTLINE_TRY(check_host_tensor("scatter: coords", coords, DataType::kInt32, {count, 3}));
+    SIGHTLINE_TRY(find_cells(coords));
+
+    const auto* const values = static_cast<const float*>(features.data);
+    const std::int64_t channel_stride = count > 0 ? features.strides[1] : 0;
+    threads_of(context_).run(channels_, [&](int channel) {
+      cpu::scatter_channel({stale_.data(), stale_count_}, {fresh_.data(), count},
+                           values + channel * channel_stride, features.strides[0],
+                           canvas_.data() + channel * area());
+    });
+    std::swap(stale_, fresh_);
+    stale_count_ = count;
+    canvas = {canvas_.data(), {channels_, rows_, columns_}};
+    return {};
+  }
+
+ private:
+  std::int64_t area() const { return std::int64_t{rows_} * columns_; }
+
+  Status find_cells(const ConstTensorView& coords) {
+    if (coords.shape[0] > area()) {
+      return invalid_argument("scatter: there are {} pillars, expected at most the grid's {} cells",
+                              coords.shape[0], area());
+    }
+    for (std::int64_t pillar = 0; pillar < coords.shape[0]; ++pillar) {
+      const std::int32_t* const zyx =
+          static_cast<const std::int32_t*>(coords.data) + pillar * coords.strides[0];
+      const std::int32_t z = zyx[0];
+      const std::int32_t y = zyx[coords.strides[1]];
+      const std::int32_t x = zyx[2 * coords.strides[1]];
+      if (z != 0 || y < 0 || y >= rows_ || x < 0 || x >= columns_) {
+        return invalid_argument(
+            "scatter: pillar {} is at (z, y, x) = ({}, {}, {}), expected (0, 0 to {}, 0 to {})",
+            pillar, z, y, x, rows_ - 1, columns_ - 1);
+      }
+      fresh_[pillar] = y * columns_ + x;
+    }
+    return {};
+  }
+
+  int channels_;
+  int rows_;
+  int columns_;
+  Context context_;
+  Scratch<float> canvas_;
+  // The cells of this frame's pillars, and of the last one's.
+  Scratch<std::int32_t> fresh_;
+  Scratch<std::int32_t> stale_;
+  std::int64_t stale_count_ = 0;
+};
+
+Result<PillarScatter> PillarScatter::create(const VoxelOptions& grid, int channels,
+                                            const Context& context) {
+  return catch_out_of_memory([&]() -> Result<PillarScatter> {
+    const Result<std::array<int, 3>> size = grid_size(grid);
+    SIGHTLINE_TRY(size.status());
+    const auto [columns, rows, layers] = *size;
+    if (layers != 1) {
+      return invalid_argument("scatter: voxel_size is {} in z, or {} cells, expected one cell",
+                              grid.voxel_size[2], layers);
+    }
+    constexpr std::int32_t kMaxElements = std::numeric_limits<std::int32_t>::max();
+    if (channels < 1 || channels > kMaxElements / rows / columns) {
+      return invalid_argument(
+          "scatter: channels is {} on {} by {} cells, expected at least 1, and at most {} elements",
+          channels, rows, columns, kMaxElements);
+    }
+    return PillarScatter(std::make_unique<Impl>(channels, rows, columns, context));
+  });
+}
+
+PillarScatter::PillarScatter(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+PillarScatter::PillarScatter(PillarScatter&& other) noexcept = default;
+PillarScatter& PillarScatter::operator=(PillarScatter&& other) noexcept = default;
+PillarScatter::~PillarScatter() = default;
+
+Status PillarScatter::run(const ConstTensorView& features, const ConstTensorView& coords,
+                          ConstTensorView& canvas) {
+  return impl_->run(features, coords, canvas);
+}
+
+}  // namespace sightline
