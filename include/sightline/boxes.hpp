@@ -12,6 +12,8 @@
 
 namespace sightline {
 
+inline constexpr double kPi = 3.14159265358979323846;
+
 struct Box {
   float x = 0, y = 0, z = 0;     ///< The centre.
   float dx = 0, dy = 0, dz = 0;  ///< Full extents along heading, left and up.

@@ -30,6 +30,10 @@ struct ContextOptions {
   std::shared_ptr<spdlog::logger> logger;
 };
 
+/// Names the first option that breaks a rule. A back end that only another build has is valid
+/// here, and fails in Context::create.
+Status validate(const ContextOptions& options);
+
 /// A cheap handle: copies share the back end, its stream and its threads, and every object made
 /// from a context keeps it alive. Any number of threads may use one context at once.
 class Context {

@@ -8,11 +8,10 @@
 #include <map>
 #include <string_view>
 
+#include "sightline/boxes.hpp"
 #include "sightline/status.hpp"
 
 namespace sightline {
-
-inline constexpr double kPi = 3.14159265358979323846;
 
 enum class Metric {
   kIouBev,      ///< The IoU of the rotated footprints exceeds the threshold, 0 to 1.

@@ -14,20 +14,7 @@ namespace {
 
 constexpr std::string_view kKnownBackends[] = {"cpu", "cuda", "ascend", "ascend-emulator"};
 
-Status check(const ContextOptions& options) {
-  if (options.threads < 1 || options.threads > kMaxThreads) {
-    return invalid_argument("context: threads is {}, expected 1 to {}", options.threads,
-                            kMaxThreads);
-  }
-  if (std::count(std::begin(kKnownBackends), std::end(kKnownBackends), options.backend) == 0) {
-    return invalid_argument("context: backend is '{}', expected one of {}", options.backend,
-                            fmt::join(kKnownBackends, ", "));
-  }
-  if (options.backend != "cpu") {
-    return failure(StatusCode::kUnsupported,
-                   "context: backend '{}' is not in this build, which has: {}", options.backend,
-                   fmt::join(available_backends(), ", "));
-  }
+Status check_cpu(const ContextOptions& options) {
   if (options.device_index != 0) {
     return invalid_argument("context: device_index is {}, expected 0 for the cpu back end",
                             options.device_index);
@@ -40,6 +27,18 @@ Status check(const ContextOptions& options) {
 
 }  // namespace
 
+Status validate(const ContextOptions& options) {
+  if (options.threads < 1 || options.threads > kMaxThreads) {
+    return invalid_argument("context: threads is {}, expected 1 to {}", options.threads,
+                            kMaxThreads);
+  }
+  if (std::count(std::begin(kKnownBackends), std::end(kKnownBackends), options.backend) == 0) {
+    return invalid_argument("context: backend is '{}', expected one of {}", options.backend,
+                            fmt::join(kKnownBackends, ", "));
+  }
+  return options.backend == "cpu" ? check_cpu(options) : Status();
+}
+
 Context::Context() {
   // It holds nothing that changes, so all default contexts can share it without allocating.
   static const Context shared = ContextAccess::make({}, cpu::make_backend);
@@ -48,7 +47,12 @@ Context::Context() {
 
 Result<Context> Context::create(const ContextOptions& options) {
   return catch_out_of_memory([&]() -> Result<Context> {
-    SIGHTLINE_TRY(check(options));
+    SIGHTLINE_TRY(validate(options));
+    if (options.backend != "cpu") {
+      return failure(StatusCode::kUnsupported,
+                     "context: backend '{}' is not in this build, which has: {}", options.backend,
+                     fmt::join(available_backends(), ", "));
+    }
     try {
       return ContextAccess::make(options, cpu::make_backend);
     } catch (const std::system_error& error) {

@@ -2,7 +2,7 @@
 // same bits on every machine.
 #pragma once
 
-#include "sightline/suppression.hpp"  // kPi
+#include "sightline/boxes.hpp"
 
 namespace sightline {
 

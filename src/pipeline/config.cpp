@@ -1,7 +1,6 @@
 // The rules of a config. Messages start with the dotted path of the key at fault.
 #include "sightline/config.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -97,15 +96,6 @@ Status check_nms(const PipelineConfig& config) {
   return {};
 }
 
-/// A back end that only another build has is valid here, and fails when a Pipeline asks for it.
-Status check_runtime(const RuntimeConfig& runtime) {
-  SIGHTLINE_TRY(check_range("runtime.threads", runtime.threads, 1, kMaxThreads));
-  const std::vector<std::string> available = available_backends();
-  if (std::count(available.begin(), available.end(), runtime.backend) != 0) return {};
-  const Status refusal = Context::create(context_options(runtime)).status();
-  return refusal.code() == StatusCode::kUnsupported ? Status() : within("runtime.", refusal);
-}
-
 }  // namespace
 
 std::string_view to_string(HeadType type) {
@@ -147,7 +137,7 @@ Status validate(const PipelineConfig& config) {
         check_range("input.values_per_point", config.input.values_per_point, 3, kMaxPointFields));
     SIGHTLINE_TRY(check_head(config));
     SIGHTLINE_TRY(check_nms(config));
-    SIGHTLINE_TRY(check_runtime(config.runtime));
+    SIGHTLINE_TRY(within("runtime.", validate(context_options(config.runtime))));
     return validate(config.capacity);
   });
 }

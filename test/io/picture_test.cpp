@@ -9,7 +9,6 @@
 #include "io/picture/font.hpp"
 #include "io/picture/plot.hpp"
 #include "io/picture/style.hpp"
-#include "sightline/suppression.hpp"
 #include "test/io/scratch_folder.hpp"
 #include "test/support/status_matchers.hpp"
 

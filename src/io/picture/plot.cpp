@@ -9,7 +9,6 @@
 #include "io/picture/font.hpp"
 #include "io/picture/style.hpp"
 #include "io/table_columns.hpp"
-#include "sightline/suppression.hpp"
 
 namespace sightline::io {
 namespace {
