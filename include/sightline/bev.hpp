@@ -30,6 +30,8 @@ struct BevOptions {
   float max_ground_slope = 0.15F;
   /// Points up to this far above the ground belong to it.
   float ground_clearance = 0.25F;
+  /// Also makes BevMaps::intensity, which costs a further pass over the points.
+  bool with_intensity = false;
 };
 
 /// Names the first option that breaks a rule.
@@ -49,6 +51,10 @@ struct BevMaps {
   /// float32 [rows, columns]: a cell's points over those of the fullest cell, so 0 to 1. It is 0
   /// wherever the height is, and those cells do not count as the fullest.
   ConstTensorView density;
+  /// float32 [rows, columns], and not set unless the options ask for it: the greatest intensity
+  /// among a cell's points, unscaled. It is 0 wherever the height is. A missing, negative or
+  /// non-finite intensity counts as 0.
+  ConstTensorView intensity;
 
   /// int32 [cells]: each cell that holds a point, as row * columns + column, by first appearance.
   ConstTensorView occupied_cells;

@@ -1,5 +1,5 @@
 #include <algorithm>
-
+#include <cmath>
 #include <utility>
 
 #include "backends/mirrored_buffer.hpp"
@@ -56,6 +56,7 @@ class BevStage::Impl {
     SIGHTLINE_TRY(map_ground());
     SIGHTLINE_TRY(mask_ground());
     SIGHTLINE_TRY(scale_density());
+    if (options_.with_intensity) SIGHTLINE_TRY(map_intensity(points));
     describe(points.count, maps);
     return {};
   }
@@ -82,6 +83,7 @@ class BevStage::Impl {
     SIGHTLINE_TRY(zeroed(ground_, cells));
     SIGHTLINE_TRY(zeroed(height_, cells));
     SIGHTLINE_TRY(zeroed(density_, cells));
+    if (options_.with_intensity) SIGHTLINE_TRY(zeroed(intensity_, cells));
     SIGHTLINE_TRY(zeroed(standing_, cells));
     SIGHTLINE_TRY(zeroed(zero_, 1));
     return zeroed(fullest_, 1);
@@ -216,13 +218,32 @@ class BevStage::Impl {
       standing[cells[i]] = static_cast<std::uint8_t>(above > clearance);
     }
     SIGHTLINE_TRY(standing_.upload(grid_.cell_count()));
-    for (MirroredBuffer<float>* map : {&height_, &density_}) {
-      SIGHTLINE_TRY(map->upload(grid_.cell_count()));
-      SIGHTLINE_TRY(select_->run(device_data(standing_), device_data(*map), device_data(zero_),
-                                 device_data(*map), workspace()));
-      SIGHTLINE_TRY(map->download(grid_.cell_count()));
+    SIGHTLINE_TRY(keep_standing(height_));
+    return keep_standing(density_);
+  }
+
+  Status keep_standing(MirroredBuffer<float>& map) {
+    SIGHTLINE_TRY(map.upload(grid_.cell_count()));
+    SIGHTLINE_TRY(select_->run(device_data(standing_), device_data(map), device_data(zero_),
+                               device_data(map), workspace()));
+    return map.download(grid_.cell_count());
+  }
+
+  Status map_intensity(const PointsView& points) {
+    float* const map = intensity_.host();
+    for (std::int32_t i = 0; i < cell_count_; ++i) map[cells_[i]] = 0;
+    float* const values = coordinates_.data();
+    const std::int64_t total = points.field_count > kIntensityField ? points.count : 0;
+    for (std::int64_t first = 0; first < total; first += block_) {
+      const std::int64_t count = std::min<std::int64_t>(block_, total - first);
+      read_point_field(points, kIntensityField, first, count, values);
+      for (std::int64_t i = 0; i < count; ++i) {
+        const std::int32_t index = point_cells_[first + i];
+        if (index == kNoCell || !std::isfinite(values[i])) continue;
+        map[cells_[index]] = std::max(map[cells_[index]], values[i]);
+      }
     }
-    return {};
+    return keep_standing(intensity_);
   }
 
   Status scale_density() {
@@ -239,6 +260,7 @@ class BevStage::Impl {
     maps.ground = {ground_.host(), map_shape()};
     maps.height = {height_.host(), map_shape()};
     maps.density = {density_.host(), map_shape()};
+    if (options_.with_intensity) maps.intensity = {intensity_.host(), map_shape()};
     maps.occupied_cells = {cells_.data(), {cell_count_}};
     maps.point_cells = {point_cells_.data(), {points}};
   }
@@ -267,6 +289,7 @@ class BevStage::Impl {
   MirroredBuffer<float> ground_{context_};
   MirroredBuffer<float> height_{context_};
   MirroredBuffer<float> density_{context_};
+  MirroredBuffer<float> intensity_{context_};
   MirroredBuffer<std::uint8_t> standing_{context_};
 
   MirroredBuffer<float> coarse_ground_{context_};

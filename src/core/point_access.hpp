@@ -12,6 +12,8 @@ namespace sightline {
 /// Point indices are 32-bit inside the stages.
 inline constexpr std::int64_t kMaxPoints = std::int64_t{1} << 30;
 
+inline constexpr int kIntensityField = 3;
+
 /// Fails unless the view is on the host and has x, y and z, and every field lies in the record.
 Status check_host_points(std::string_view operation, const PointsView& points);
 

@@ -212,5 +212,37 @@ TEST(Bev, NamesTheOptionThatBreaksARule) {
   EXPECT_TRUE(refused({range, 0.2F, 1, 0.1F, -1}, "ground_clearance is -1"));
 }
 
+TEST(BevStage, MapsTheGreatestIntensityOfStandingCellsOnRequest) {
+  std::vector<std::array<float, 4>> cloud;
+  for (int i = 0; i < 1600; ++i) {
+    const int row = i / 40;
+    cloud.push_back({static_cast<float>(i % 40) / 10, static_cast<float>(row) / 10, 0, 9});
+  }
+  for (const float intensity : {40.0F, kNan, 128.0F, kInfinity, 7.0F}) {
+    cloud.push_back({2.5F, 1.5F, 1, intensity});
+  }
+  cloud.push_back({2.5F, 1.5F, 99, 255});
+  PointsView points = PointsView::from_floats(cloud[0].data(), 1606, 4);
+  BevOptions options{{0, 0, -2, 4, 4, 2}, 1};
+  BevMaps maps;
+  BevStage stage = value_of(BevStage::create(options));
+  ASSERT_OK(stage.run(points, maps));
+  EXPECT_EQ(maps.intensity.data, nullptr);
+
+  options.with_intensity = true;
+  stage = value_of(BevStage::create(options));
+  std::vector<float> expected(16);
+  for (const auto& [count, greatest] : {std::pair(1606, 128.0F), {1601, 40.0F}, {0, 0.0F}}) {
+    points.count = count;
+    ASSERT_OK(stage.run(points, maps));
+    expected[6] = greatest;
+    EXPECT_EQ(values_of<float>(maps.intensity), expected);
+  }
+  points.count = 1606;
+  points.field_count = 3;
+  ASSERT_OK(stage.run(points, maps));
+  EXPECT_THAT(values_of<float>(maps.intensity), Each(0));
+}
+
 }  // namespace
 }  // namespace sightline
