@@ -1,0 +1,34 @@
+// Poses as matrices, in float64.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "sightline/points.hpp"
+#include "sightline/status.hpp"
+
+namespace sightline {
+
+struct RigidTransform {
+  /// Each row of the rotation, followed by that axis's translation.
+  std::array<std::array<double, 4>, 3> rows{{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+
+  bool is_identity() const { return rows == RigidTransform().rows; }
+
+  /// One coordinate of a moved point, rounded once.
+  float apply(int axis, double x, double y, double z) const {
+    const std::array<double, 4>& row = rows[axis];
+    return static_cast<float>(row[0] * x + row[1] * y + row[2] * z + row[3]);
+  }
+};
+
+/// Fails unless the pose is finite and its quaternion is near unit length. Messages call it `name`.
+Status check_pose(std::string_view name, const Pose& pose);
+
+RigidTransform to_transform(const Pose& pose);
+
+/// Takes a past scan's points into the model's frame of the current one.
+RigidTransform model_from_past(const Pose& model_from_sensor, const Pose& world_from_sensor,
+                               const Pose& world_from_past);
+
+}  // namespace sightline
