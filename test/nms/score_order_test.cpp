@@ -1,0 +1,37 @@
+#include "nms/score_order.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+namespace sightline::test {
+namespace {
+
+TEST(ScoreOrder, EqualsAStableSortHoweverTheScoresAreSpread) {
+  std::mt19937 random;
+  ScoreOrder order;
+  for (const int count : {1, 2, 3, 255, 256, 257, 5000, 100'001}) {
+    // With a few outliers, a narrow spread leaves the leading bits of no use.
+    for (const float spread : {0.0F, 1e-6F, 1e-3F, 0.5F, 1e30F}) {
+      std::vector<float> scores(count);
+      for (float& score : scores) {
+        score = random() % 200 == 0 ? -INFINITY
+                                    : 0.5F + spread * std::normal_distribution<float>()(random);
+      }
+      std::vector<std::int32_t> expected(count);
+      std::iota(expected.begin(), expected.end(), 0);
+      std::stable_sort(expected.begin(), expected.end(),
+                       [&](int a, int b) { return scores[a] > scores[b]; });
+      order.reserve(count);
+      ASSERT_EQ(order.sort({scores.data(), {count}}), count);
+      EXPECT_TRUE(std::equal(expected.begin(), expected.end(), order.indices()))
+          << count << " scores, spread " << spread;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace sightline::test
