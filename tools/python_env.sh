@@ -30,7 +30,7 @@ case $1 in
         --channel conda-forge python=3.11 pip 'mmcv=*=cpu*'
       packages=(opencv-python-headless)
     fi
-    packages+=(matplotlib powerboxes)
+    packages+=(matplotlib powerboxes spconv)
     ;;
 esac
 

@@ -9,6 +9,7 @@
 #include "sightline/context.hpp"
 #include "sightline/nms.hpp"
 #include "sightline/status.hpp"
+#include "sightline/voxels.hpp"
 
 namespace sightline::python {
 
@@ -36,6 +37,7 @@ struct Workspace {
   Context context;
   Nms nms;
   NmsResult result;
+  std::optional<Voxelizer> voxelizer;
 };
 
 /// The calling thread's; it is made anew when the back end or thread count changes.
@@ -43,6 +45,7 @@ Workspace& workspace_for(std::string_view backend, int threads);
 
 void bind_nms(nb::module_& module);
 void bind_ops(nb::module_& module);
+void bind_voxels(nb::module_& module);
 void bind_pipeline(nb::module_& module);
 
 }  // namespace sightline::python

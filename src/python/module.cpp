@@ -36,8 +36,8 @@ class WorkspaceHolder {
       options.backend = backend;
       options.threads = threads;
       const Context context = value_of(Context::create(options));
-      held_ =
-          std::make_unique<Workspace>(Workspace{context, value_of(Nms::create({}, context)), {}});
+      held_ = std::make_unique<Workspace>(
+          Workspace{context, value_of(Nms::create({}, context)), {}, {}});
       process_ = getpid();
     }
     return *held_;
@@ -80,5 +80,6 @@ NB_MODULE(_core, module) {
              "The vector instructions that the CPU kernels use on this machine.");
   sightline::python::bind_nms(module);
   sightline::python::bind_ops(module);
+  sightline::python::bind_voxels(module);
   sightline::python::bind_pipeline(module);
 }

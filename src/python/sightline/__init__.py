@@ -11,6 +11,7 @@ from sightline._core import version as _version
 from sightline._iou import iou, overlap
 from sightline._nms import NmsResult, explain_nms, nms, nms_batch, suppression_mask
 from sightline._pipeline import Detections, Pipeline
+from sightline._voxels import voxelize, voxelize_dynamic
 
 __version__ = _version()
 
@@ -28,4 +29,6 @@ __all__ = [
     "ops",
     "overlap",
     "suppression_mask",
+    "voxelize",
+    "voxelize_dynamic",
 ]

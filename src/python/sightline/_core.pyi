@@ -1,4 +1,5 @@
 from collections.abc import Mapping, Sequence
+from enum import Enum
 from os import PathLike
 from typing import Any, TypeAlias
 
@@ -21,6 +22,11 @@ class OnSight:
         max_heading_difference: float = 0.523598,
         wrap_heading: bool = False,
     ) -> None: ...
+
+class VoxelForm(Enum):
+    PADDED = 0
+    MEAN = 1
+    DYNAMIC = 2
 
 class NmsOptions: ...
 
@@ -83,3 +89,14 @@ def upsample_nearest3d(
     backend: str,
     threads: int,
 ) -> None: ...
+def voxelize(
+    points: _Array,
+    range: Sequence[float],
+    voxel_size: Sequence[float],
+    max_points: int,
+    max_voxels: int,
+    form: VoxelForm,
+    backend: str,
+    threads: int,
+    /,
+) -> tuple[_Array, _Array, _Array]: ...

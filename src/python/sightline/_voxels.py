@@ -1,0 +1,71 @@
+"""Points to voxels, bit for bit as in training."""
+
+from collections.abc import Sequence
+
+from sightline import _core
+from sightline._arrays import Array, as_points, like
+from sightline._core import VoxelForm
+
+
+def _voxelize(
+    points: Array,
+    grid: tuple[Sequence[float], Sequence[float]],
+    caps: tuple[int, int],
+    form: VoxelForm,
+    backend: str,
+    threads: int,
+) -> tuple[Array, Array, Array]:
+    bounds, size = ([float(value) for value in values] for values in grid)
+    if len(bounds) != 6:
+        raise ValueError(f"range is {bounds}, expected the least x, y, z and the greatest x, y, z")
+    if len(size) != 3:
+        raise ValueError(f"voxel_size is {size}, expected x, y and z")
+    arrays = _core.voxelize(as_points(points), bounds, size, *caps, form, backend, threads)
+    first, coords, counts = (like(array, points) for array in arrays)
+    return first, coords, counts
+
+
+def voxelize(
+    points: Array,
+    *,
+    range: Sequence[float],
+    voxel_size: Sequence[float],
+    max_points: int,
+    max_voxels: int,
+    mean: bool = False,
+    backend: str = "cpu",
+    threads: int = 1,
+) -> tuple[Array, Array, Array]:
+    """Sorts points into voxels, which are numbered by first appearance.
+
+    A point's cell is floor((p - least) / voxel_size), in float32. Points off the grid, or with a
+    coordinate that is not finite, are dropped.
+
+    Args:
+        points: [N, values]: x, y, z and up to 13 more.
+        range: The least x, y and z, then the greatest: a whole number of cells on each axis.
+        voxel_size: Along x, y and z.
+        max_points: A voxel keeps its first points, up to this many.
+        max_voxels: With this many voxels, new cells are skipped and the others go on filling.
+        mean: Returns the mean of each voxel's points, [V, values], instead of the points.
+        backend: One of `available_backends()`.
+        threads: Results do not depend on it.
+
+    Returns:
+        float32 voxels [V, max_points, values], with unused slots zero; int32 coords [V, 3] as
+        z, y, x; and int32 counts [V].
+    """
+    form = VoxelForm.MEAN if mean else VoxelForm.PADDED
+    return _voxelize(points, (range, voxel_size), (max_points, max_voxels), form, backend, threads)
+
+
+def voxelize_dynamic(
+    points: Array,
+    *,
+    range: Sequence[float],
+    voxel_size: Sequence[float],
+    backend: str = "cpu",
+    threads: int = 1,
+) -> tuple[Array, Array, Array]:
+    """As `voxelize`, with no caps. The first result is int32 [N]: each point's voxel, or -1."""
+    return _voxelize(points, (range, voxel_size), (1, 1), VoxelForm.DYNAMIC, backend, threads)
