@@ -14,8 +14,11 @@
 #include "sightline/context.hpp"
 #include "sightline/geometric_head.hpp"
 #include "sightline/nms.hpp"
+#include "sightline/pillars.hpp"
+#include "sightline/preprocess.hpp"
 #include "sightline/status.hpp"
 #include "sightline/suppression.hpp"
+#include "sightline/voxels.hpp"
 
 namespace sightline {
 
@@ -66,6 +69,7 @@ struct RuntimeConfig {
 
 /// The largest frame that a Pipeline makes room for.
 struct CapacityConfig {
+  /// Of one scan. Room for its past sweeps is added.
   std::int64_t points = 0;
   /// Boxes before the score threshold and NMS, from the caller or from the head. With a head
   /// that takes a cloud, 0 stands for the most that it can propose from `points` points.
@@ -78,6 +82,12 @@ struct PipelineConfig {
   /// labels needs them; with HeadType::kBoxes and no classes, any labels are accepted.
   std::vector<std::string> classes;
   InputConfig input;
+  /// Runs on every cloud. All later ranges, and the boxes, are in the model's frame.
+  PreprocessOptions preprocess;
+  /// A network's input, made by Pipeline::prepare. Not with HeadType::kGeometric.
+  std::optional<VoxelOptions> voxels;
+  /// Needs padded voxels. A time-lag feature turns TimeLag::kAuto into TimeLag::kStamps.
+  std::optional<PillarOptions> pillar_features;
   /// Used by HeadType::kGeometric.
   BevOptions bev;
   HeadConfig head;
@@ -87,7 +97,7 @@ struct PipelineConfig {
   CapacityConfig capacity;
 };
 
-/// Fails at the first setting that breaks a rule. Sections that the head does not use are ignored.
+/// Fails at the first setting that breaks a rule. Settings of other heads are ignored.
 Status validate(const PipelineConfig& config);
 
 /// YAML beyond these limits is refused. An alias counts as the text and values that it stands for.

@@ -19,7 +19,12 @@ struct Extra {
 /// What a frame lost on the way, by cause.
 struct DropCounts {
   std::int64_t non_finite_points = 0;
+  /// Inside the ego vehicle's box.
+  std::int64_t ego_points = 0;
   std::int64_t out_of_range_points = 0;
+  /// Points of cells that came after the last voxel, and points that came to a full voxel.
+  std::int64_t beyond_max_voxels = 0;
+  std::int64_t beyond_max_points = 0;
   /// A NaN score, or a non-finite field or negative extent that a metric reads.
   std::int64_t invalid_boxes = 0;
   std::int64_t low_score_boxes = 0;

@@ -118,8 +118,8 @@ Status FrameRunner::write_picture(const Job& job) {
                   counted(detections_.candidate_count, "candidate", "candidates"), config_name_);
   if (!cloud_.fields.empty()) {
     scene.subtitle = counted(cloud_.size(), "point", "points") + "  ·  " + scene.subtitle;
+    scene.points = pipeline_.prepared().points;  // In the frame of the boxes.
   }
-  scene.points = cloud_.view();
   scene.boxes = {detections_.boxes, detections_.scores, detections_.labels};
   scene.suppressed = suppressed_candidates(pipeline_, detections_);
   scene.class_names = class_names_;

@@ -16,9 +16,12 @@ struct DropCause {
   std::string_view many;
 };
 
-constexpr std::array<DropCause, 7> kDropCauses{{
+constexpr std::array<DropCause, 10> kDropCauses{{
     {&DropCounts::non_finite_points, "NaN or infinite point", "NaN or infinite points"},
+    {&DropCounts::ego_points, "point on the ego vehicle", "points on the ego vehicle"},
     {&DropCounts::out_of_range_points, "point out of range", "points out of range"},
+    {&DropCounts::beyond_max_voxels, "point beyond max_voxels", "points beyond max_voxels"},
+    {&DropCounts::beyond_max_points, "point beyond max_points", "points beyond max_points"},
     {&DropCounts::invalid_boxes, "invalid box", "invalid boxes"},
     {&DropCounts::low_score_boxes, "box below the score threshold",
      "boxes below the score threshold"},

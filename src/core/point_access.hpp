@@ -13,6 +13,7 @@ namespace sightline {
 inline constexpr std::int64_t kMaxPoints = std::int64_t{1} << 30;
 
 inline constexpr int kIntensityField = 3;
+inline constexpr int kTimeLagField = 4;
 
 /// Fails unless the view is on the host and has x, y and z, and every field lies in the record.
 Status check_host_points(std::string_view operation, const PointsView& points);

@@ -42,6 +42,19 @@ Status check_classes(const std::vector<std::string>& classes) {
   return {};
 }
 
+Status check_input_stages(const PipelineConfig& config) {
+  SIGHTLINE_TRY(within("preprocess.", validate(config.preprocess)));
+  if (config.voxels && config.head.type == HeadType::kGeometric) {
+    return invalid_argument("voxels is set, expected none, since a geometric head reads no voxels");
+  }
+  if (config.voxels) SIGHTLINE_TRY(within("voxels.", validate(*config.voxels)));
+  if (!config.pillar_features) return {};
+  if (!config.voxels || config.voxels->form != VoxelForm::kPadded) {
+    return invalid_argument("pillar_features is set, expected it only with padded voxels");
+  }
+  return within("pillar_features: ", validate(*config.pillar_features));
+}
+
 Status check_geometric(const PipelineConfig& config) {
   if (config.classes.empty()) {
     return invalid_argument("classes is empty, expected the names of the head's labels");
@@ -125,8 +138,9 @@ ContextOptions context_options(const RuntimeConfig& runtime) {
   return options;
 }
 
-Status validate(const CapacityConfig& capacity) {
-  SIGHTLINE_TRY(check_range("capacity.points", capacity.points, 0, kMaxPoints));
+Status validate(const CapacityConfig& capacity, const PreprocessOptions& preprocess) {
+  const std::int64_t most_points = kMaxPoints / (preprocess.past_sweeps + 1);
+  SIGHTLINE_TRY(check_range("capacity.points", capacity.points, 0, most_points));
   return check_range("capacity.candidates", capacity.candidates, 0, kMaxBoxes);
 }
 
@@ -135,10 +149,11 @@ Status validate(const PipelineConfig& config) {
     SIGHTLINE_TRY(check_classes(config.classes));
     SIGHTLINE_TRY(
         check_range("input.values_per_point", config.input.values_per_point, 3, kMaxPointFields));
+    SIGHTLINE_TRY(check_input_stages(config));
     SIGHTLINE_TRY(check_head(config));
     SIGHTLINE_TRY(check_nms(config));
     SIGHTLINE_TRY(within("runtime.", validate(context_options(config.runtime))));
-    return validate(config.capacity);
+    return validate(config.capacity, config.preprocess);
   });
 }
 

@@ -7,6 +7,6 @@ namespace sightline {
 
 NmsOptions nms_options(const NmsStep& step, const RuntimeConfig& runtime);
 ContextOptions context_options(const RuntimeConfig& runtime);
-Status validate(const CapacityConfig& capacity);
+Status validate(const CapacityConfig& capacity, const PreprocessOptions& preprocess);
 
 }  // namespace sightline

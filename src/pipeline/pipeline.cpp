@@ -1,7 +1,6 @@
 #include "sightline/pipeline.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <optional>
 #include <utility>
 
@@ -10,32 +9,15 @@
 #include "heads/ready_made.hpp"
 #include "nms/input_checks.hpp"
 #include "pipeline/config_rules.hpp"
+#include "pipeline/input_chain.hpp"
+#include "pipeline/install.hpp"
 #include "pipeline/nms_chain.hpp"
+#include "pipeline/stopwatch.hpp"
 
 namespace sightline {
 namespace {
 
 constexpr std::string_view kOperation = "pipeline";
-
-/// Each lap is the time since the one before, or since the start.
-class Stopwatch {
- public:
-  StageTime lap(std::string_view name) {
-    const Clock::time_point start = std::exchange(last_, Clock::now());
-    return {name, std::chrono::duration<double>(last_ - start).count()};
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point last_ = Clock::now();
-};
-
-template <class Stage>
-Status install(Result<Stage> made, std::optional<Stage>& stage) {
-  SIGHTLINE_TRY(made.status());
-  stage = *std::move(made);
-  return {};
-}
 
 }  // namespace
 
@@ -45,6 +27,7 @@ class Pipeline::Impl {
       : config_(std::move(config)), context_(std::move(context)) {}
 
   Status make_stages() {
+    SIGHTLINE_TRY(input_.configure(config_, context_));
     if (config_.head.type == HeadType::kGeometric) {
       SIGHTLINE_TRY(install(BevStage::create(config_.bev, context_), bev_));
       SIGHTLINE_TRY(install(GeometricHead::create(config_.head.geometric, context_), head_));
@@ -53,12 +36,14 @@ class Pipeline::Impl {
   }
 
   Status reserve(const CapacityConfig& capacity) {
-    SIGHTLINE_TRY(prefixed(kOperation, validate(capacity)));
+    SIGHTLINE_TRY(prefixed(kOperation, validate(capacity, config_.preprocess)));
+    SIGHTLINE_TRY(input_.reserve(capacity.points, capacity.growth));
     std::int64_t candidates = capacity.candidates;
     if (bev_ && head_) {
-      SIGHTLINE_TRY(bev_->reserve(capacity.points, capacity.growth));
-      SIGHTLINE_TRY(head_->reserve(capacity.points, capacity.growth));
-      const std::int64_t proposals = head_->max_candidates(capacity.points);
+      const std::int64_t points = input_.merged_points(capacity.points);
+      SIGHTLINE_TRY(bev_->reserve(points, capacity.growth));
+      SIGHTLINE_TRY(head_->reserve(points, capacity.growth));
+      const std::int64_t proposals = head_->max_candidates(points);
       candidates_.reserve(proposals);
       if (candidates == 0) candidates = std::min(proposals, kMaxBoxes);
     }
@@ -73,12 +58,21 @@ class Pipeline::Impl {
       return invalid_argument("{}: the input is a cloud, expected boxes, since head.type is '{}'",
                               kOperation, to_string(config_.head.type));
     }
+    SIGHTLINE_TRY(input_.run(frame));
+    Status status = catch_out_of_memory([&] { return detect(input_.prepared(), detections); });
+    if (!status.ok()) input_.abandon_frame();
+    return status;
+  }
+
+  Status detect(const PreparedFrame& frame, Detections& detections) {
     start(detections);
+    detections.dropped = frame.dropped;
+    detections.stage_times = frame.stage_times;
     Stopwatch stopwatch;
 
     BevMaps maps;
     SIGHTLINE_TRY(bev_->run(frame.points, maps));
-    detections.dropped.non_finite_points = maps.non_finite_points;
+    detections.dropped.non_finite_points += maps.non_finite_points;
     detections.dropped.out_of_range_points = maps.out_of_range_points;
     detections.stage_times.push_back(stopwatch.lap("bev"));
 
@@ -113,6 +107,7 @@ class Pipeline::Impl {
   }
 
   std::int64_t max_detections() const { return chain_.max_detections(capacity_.count()); }
+  InputChain& input() { return input_; }
   const Candidates& candidates() const { return candidates_; }
   const PipelineConfig& config() const { return config_; }
   const Context& context() const { return context_; }
@@ -137,6 +132,7 @@ class Pipeline::Impl {
 
   PipelineConfig config_;
   Context context_;
+  InputChain input_;
   /// Both or neither, as the head's type says.
   std::optional<BevStage> bev_;
   std::optional<GeometricHead> head_;
@@ -187,6 +183,10 @@ Status Pipeline::run(const Frame& frame, Detections& detections) {
 Status Pipeline::run(const CandidatesView& candidates, Detections& detections) {
   return impl_->run_or_clear(candidates, detections);
 }
+
+Status Pipeline::prepare(const Frame& frame) { return impl_->input().run(frame); }
+const PreparedFrame& Pipeline::prepared() const { return impl_->input().prepared(); }
+void Pipeline::reset() { impl_->input().reset(); }
 
 const Candidates& Pipeline::candidates() const { return impl_->candidates(); }
 const PipelineConfig& Pipeline::config() const { return impl_->config(); }

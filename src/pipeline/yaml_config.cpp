@@ -5,6 +5,7 @@
 
 #include "core/errors.hpp"
 #include "pipeline/yaml_geometric.hpp"
+#include "pipeline/yaml_input.hpp"
 #include "pipeline/yaml_reader.hpp"
 #include "sightline/config.hpp"
 
@@ -82,6 +83,7 @@ void read_config(Section& section, PipelineConfig& config) {
   section.required("version", format_version, parse_version);
   section.optional("classes", config.classes);
   section.optional("input", config.input, read_input);
+  read_input_stages(section, config);
   section.required("head", config.head, with_classes(read_head, config.classes));
   if (config.head.type == HeadType::kGeometric) {
     section.optional("bev", config.bev, read_bev);

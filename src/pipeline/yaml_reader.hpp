@@ -53,6 +53,13 @@ class Value {
             class = std::enable_if_t<std::is_invocable_v<ReadKeys, Section&, T&>>>
   void read(T& target, const ReadKeys& read_keys);
 
+  /// A value that has several forms, through a function of (Value&, T&) that asks for its kind().
+  template <class T>
+  void read(T& target, void (*read_forms)(Value&, T&)) {
+    read_forms(*this, target);
+  }
+  TreeNode::Kind kind() const { return node_.kind; }
+
   /// `null` is no value.
   template <class T, class... How>
   void read(std::optional<T>& target, const How&... how) {

@@ -15,7 +15,6 @@ namespace sightline {
 namespace {
 
 constexpr std::string_view kOperation = "preprocess";
-constexpr int kTimeLagField = 4;
 constexpr int kOutputFields = 5;
 constexpr int kBlockSize = 512;
 

@@ -34,6 +34,25 @@ TEST_F(RunCommand, WithNoInputSimulatesAScanAndSaysWhereThePictureIs) {
   EXPECT_EQ(content_of(folder / "new/out/simulated.png").substr(0, 4), "\x89PNG");
 }
 
+TEST_F(RunCommand, DrawsThePreprocessedCloudAndWarnsOnceAboutSweeps) {
+  std::vector<float> points = io::simulate_street_scan().points;
+  folder.write("upright/a.bin", bytes_of(points));
+  for (std::size_t i = 0; i < points.size(); i += 4) {
+    points[i + 1] *= -1;
+    points[i + 2] *= -1;
+  }
+  folder.write("flipped/a.bin", bytes_of(points));
+  folder.write("flipped/b.bin", "");
+  ASSERT_EQ(sightline(kGeometric + "upright --out plain --picture").code, 0);
+  const Outcome outcome =
+      sightline(kGeometric + "flipped --out turned --picture --set 'preprocess={past_sweeps: 2, " +
+                "model_from_sensor: {rotation_wxyz: [0, 1, 0, 0]}}'");
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_THAT(outcome.err, StartsWith("warning: preprocess: past_sweeps is 2 but a frame has no"));
+  EXPECT_EQ(outcome.err.rfind("warning:"), 0);
+  EXPECT_TRUE(content_of(folder / "turned/a.png") == content_of(folder / "plain/a.png"));
+}
+
 TEST_F(RunCommand, OneBadFileDoesNotStopAFolder) {
   std::vector<float> points = io::simulate_street_scan().points;
   folder.write("in/a_cut.bin", bytes_of(points).substr(0, 81));

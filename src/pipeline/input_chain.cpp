@@ -1,0 +1,123 @@
+#include "pipeline/input_chain.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "core/errors.hpp"
+#include "core/point_access.hpp"
+#include "pipeline/install.hpp"
+#include "pipeline/stopwatch.hpp"
+
+namespace sightline {
+namespace {
+
+constexpr std::size_t kMostStages = 3;
+
+bool reads_time_lag(const PillarOptions& options) {
+  return std::any_of(
+      options.features.begin(), options.features.end(),
+      [](const PillarFeature& feature) { return feature.quantity == PillarQuantity::kTimeLag; });
+}
+
+/// A scan must not pass through to a feature that would take its ring number for a time lag.
+PreprocessOptions preprocess_options(const PipelineConfig& config) {
+  PreprocessOptions options = config.preprocess;
+  const bool needs_time_lag = options.past_sweeps > 0 ||
+                              (config.pillar_features && reads_time_lag(*config.pillar_features));
+  if (needs_time_lag && options.time_lag == TimeLag::kAuto) options.time_lag = TimeLag::kStamps;
+  return options;
+}
+
+}  // namespace
+
+Status InputChain::configure(const PipelineConfig& config, const Context& context) {
+  prepared_.stage_times.reserve(kMostStages);
+  const PreprocessOptions options = preprocess_options(config);
+  voxel_values_ = 1 + (options.time_lag == TimeLag::kAuto ? kIntensityField : kTimeLagField);
+  SIGHTLINE_TRY(install(Preprocessor::create(options, context), preprocessor_));
+  if (!config.voxels) return {};
+  SIGHTLINE_TRY(install(Voxelizer::create(*config.voxels, context), voxelizer_));
+  if (!config.pillar_features) return {};
+  return install(PillarStage::create(*config.pillar_features, context), pillars_);
+}
+
+std::int64_t InputChain::merged_points(std::int64_t points) const {
+  return points * (preprocessor_->options().past_sweeps + 1);
+}
+
+Status InputChain::reserve(std::int64_t points, Growth growth) {
+  clear_prepared();
+  SIGHTLINE_TRY(preprocessor_->reserve(points, growth));
+  if (!voxelizer_) return {};
+  const VoxelOptions& grid = voxelizer_->options();
+  const std::int64_t merged = merged_points(points);
+  SIGHTLINE_TRY(voxelizer_->reserve(merged, growth));
+  SIGHTLINE_TRY(voxels_.reserve(grid, merged, voxel_values_));
+  if (!pillars_) return {};
+  return pillars_->reserve(std::min(merged, grid.max_voxels), grid.max_points, growth);
+}
+
+Status InputChain::run(const Frame& frame) {
+  Status status = catch_out_of_memory([&] { return run_stages(frame); });
+  if (!status.ok()) abandon_frame();
+  return status;
+}
+
+Status InputChain::run_stages(const Frame& frame) {
+  clear_prepared();
+  Stopwatch stopwatch;
+  SIGHTLINE_TRY(preprocess(frame));
+  if (!preprocessor_->passes_through()) {
+    prepared_.stage_times.push_back(stopwatch.lap("preprocess"));
+  }
+  if (!voxelizer_) return {};
+  SIGHTLINE_TRY(voxelize());
+  prepared_.stage_times.push_back(stopwatch.lap("voxels"));
+  if (!pillars_) return {};
+  SIGHTLINE_TRY(pillars_->run(voxels_, prepared_.pillar_features));
+  prepared_.stage_times.push_back(stopwatch.lap("pillar_features"));
+  return {};
+}
+
+Status InputChain::preprocess(const Frame& frame) {
+  PreprocessedCloud cloud;
+  SIGHTLINE_TRY(preprocessor_->run(frame, cloud));
+  prepared_.points = cloud.points;
+  prepared_.past_sweeps = cloud.past_sweeps;
+  prepared_.dropped.non_finite_points = cloud.non_finite_points;
+  prepared_.dropped.ego_points = cloud.ego_points;
+  return {};
+}
+
+Status InputChain::voxelize() {
+  PointsView points = prepared_.points;
+  points.field_count = std::min(points.field_count, voxel_values_);
+  SIGHTLINE_TRY(voxelizer_->run(points, voxels_));
+  prepared_.voxels = voxels_.values();
+  prepared_.coords = voxels_.coords();
+  prepared_.counts = voxels_.counts();
+  prepared_.point_voxels = voxels_.point_voxels();
+  DropCounts& dropped = prepared_.dropped;
+  dropped.non_finite_points += voxels_.dropped().non_finite;
+  dropped.out_of_range_points = voxels_.dropped().out_of_range;
+  dropped.beyond_max_voxels = voxels_.dropped().over_max_voxels;
+  dropped.beyond_max_points = voxels_.dropped().over_max_points;
+  return {};
+}
+
+void InputChain::abandon_frame() {
+  preprocessor_->undo_last_run();
+  clear_prepared();
+}
+
+void InputChain::reset() { preprocessor_->reset(); }
+
+void InputChain::clear_prepared() {
+  std::vector<StageTime> times = std::move(prepared_.stage_times);
+  times.clear();
+  prepared_ = {};
+  prepared_.stage_times = std::move(times);
+}
+
+}  // namespace sightline

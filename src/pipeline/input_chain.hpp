@@ -1,0 +1,45 @@
+// The stages between a scan and a detector: preprocessing, then any voxels and pillar features.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "sightline/config.hpp"
+#include "sightline/pipeline.hpp"
+
+namespace sightline {
+
+/// Its functions other than run() may throw std::bad_alloc.
+class InputChain {
+ public:
+  Status configure(const PipelineConfig& config, const Context& context);
+
+  /// For scans of up to `points` points.
+  Status reserve(std::int64_t points, Growth growth);
+  /// The most points that such a scan has once it is merged with its sweeps.
+  std::int64_t merged_points(std::int64_t points) const;
+
+  /// Fills prepared(). A failure leaves that empty, and the sweeps as they were.
+  Status run(const Frame& frame);
+  /// Takes back the last run, for a frame that failed later on.
+  void abandon_frame();
+  void reset();
+
+  const PreparedFrame& prepared() const { return prepared_; }
+
+ private:
+  Status run_stages(const Frame& frame);
+  Status preprocess(const Frame& frame);
+  Status voxelize();
+  void clear_prepared();
+
+  std::optional<Preprocessor> preprocessor_;
+  std::optional<Voxelizer> voxelizer_;
+  std::optional<PillarStage> pillars_;
+  /// The most values of a point that go into a voxel.
+  int voxel_values_ = 0;
+  Voxels voxels_;
+  PreparedFrame prepared_;
+};
+
+}  // namespace sightline
