@@ -47,3 +47,56 @@ def test_bad_input_is_named(configs, tmp_path):
         pipeline.run(np.zeros(8))
     with pytest.raises(ValueError, match="expected boxes, scores"):
         pipeline.run({"box": []})
+
+
+def test_prepare_gives_a_pillar_networks_input(configs, street):
+    pipeline = sightline.Pipeline(configs / "pillars_kitti_input.yaml")
+    points = np.hstack([street, np.ones_like(street[:, :1])])
+    prepared = pipeline.prepare(points)
+    assert pipeline.prepare(points[:0]).pillar_features.shape == (0, 32, 10)
+    assert prepared.points is points
+    assert prepared.pillar_features.shape == (len(prepared.coords), 32, 10)
+    np.testing.assert_array_equal(prepared.pillar_features[..., :4], prepared.voxels)
+    np.testing.assert_array_equal(prepared.voxels[0, 0], points[0])
+    assert prepared.dropped["beyond_max_points"] == len(points) - prepared.counts.sum() > 0
+    assert list(prepared.stage_times) == ["voxels", "pillar_features"]
+    with pytest.raises(ValueError, match="intensity"):
+        pipeline.prepare(street)
+
+
+def test_sweeps_follow_stamps_and_poses_until_reset(configs):
+    pipeline = sightline.Pipeline(configs / "pillars_nuscenes_input.yaml")
+    scan = np.array([[10, 0, 0, 128, 17], [0.5, 0, 0, 1, 18]], np.float32)
+
+    def step(tick):
+        pose = sightline.Pose(translation=np.array([5e6 + tick / 4, 0, 0]))
+        return pipeline.prepare(scan, stamp_ns=np.int64(tick * 125_000_000), world_from_sensor=pose)
+
+    step(0)
+    merged = step(1)
+    assert merged.points.tolist() == [
+        [10, 0, 0, 128, 0],
+        [0.5, 0, 0, 1, 0],
+        [9.75, 0, 0, 128, 0.125],
+    ]
+    assert merged.pillar_features[merged.point_voxels[2], 0, 4] == 0.125
+    pipeline.reset()
+    assert step(2).past_sweeps == 0
+    with pytest.warns(UserWarning, match="no world_from_sensor") as caught:
+        assert [len(pipeline.prepare(cloud).points) for cloud in (scan, scan[:0])] == [2, 0]
+    assert len(caught) == 1
+
+
+def test_run_takes_a_pose_and_counts_ego_points(configs):
+    section = "preprocess={past_sweeps: 1, ego_box: {range: [-1, -1, -1, 1, 1, 1]}}"
+    pipeline = sightline.Pipeline(configs / "geometric.yaml", overrides=[section])
+    scan = [[0, 0, 0], [5, 0, 0]]
+    pipeline.run(scan, stamp_ns=0, world_from_sensor=sightline.Pose())
+    found = pipeline.run(scan, stamp_ns=1, world_from_sensor=sightline.Pose((900, 0, 0)))
+    assert (found.dropped["ego_points"], found.dropped["out_of_range_points"]) == (1, 1)
+    with pytest.raises(TypeError, match="integer of nanoseconds"):
+        pipeline.run(scan, stamp_ns=1.5, world_from_sensor=sightline.Pose())
+    with pytest.raises(TypeError, match="expected a Pose"):
+        pipeline.run(scan, stamp_ns=2, world_from_sensor=np.eye(4))
+    with pytest.raises(ValueError, match="quaternion"):
+        pipeline.run(scan, stamp_ns=2, world_from_sensor=sightline.Pose(rotation_wxyz=[0] * 4))

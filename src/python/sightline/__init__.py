@@ -10,7 +10,7 @@ from sightline._core import OnSight, available_backends, cpu_instruction_set
 from sightline._core import version as _version
 from sightline._iou import iou, overlap
 from sightline._nms import NmsResult, explain_nms, nms, nms_batch, suppression_mask
-from sightline._pipeline import Detections, Pipeline
+from sightline._pipeline import Detections, Pipeline, Pose, PreparedFrame
 from sightline._voxels import voxelize, voxelize_dynamic
 
 __version__ = _version()
@@ -20,6 +20,8 @@ __all__ = [
     "NmsResult",
     "OnSight",
     "Pipeline",
+    "Pose",
+    "PreparedFrame",
     "available_backends",
     "cpu_instruction_set",
     "explain_nms",

@@ -1,11 +1,51 @@
 """A whole detector, made from a YAML file."""
 
+import operator
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 
+import numpy as np
+
 from sightline import _core
-from sightline._arrays import Array, as_candidates, as_points, like
+from sightline._arrays import Array, as_candidates, as_points, like, on_host
+
+_PoseLists = tuple[list[float], list[float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """A rigid transform: rotate, then translate."""
+
+    #: x, y and z in metres.
+    translation: Array = (0.0, 0.0, 0.0)
+    #: A unit quaternion, with w first.
+    rotation_wxyz: Array = (1.0, 0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedFrame:
+    """A network's input, in new arrays. Those of stages that the config lacks are None."""
+
+    #: float32 [N, 5]: x, y, z, intensity, time lag. With nothing to preprocess, the caller's own.
+    points: Array
+    #: How many past sweeps the points hold.
+    past_sweeps: int
+    #: How many points were lost, by cause.
+    dropped: dict[str, int]
+    #: Seconds, in the order in which the stages ran.
+    stage_times: dict[str, float]
+    #: float32 [V, max_points, values], or [V, values] for means.
+    voxels: Array | None = None
+    #: int32 [V, 3]: each voxel's cell as z, y, x.
+    coords: Array | None = None
+    #: int32 [V]: the points that each voxel keeps.
+    counts: Array | None = None
+    #: int32 [N]: each point's voxel, or -1.
+    point_voxels: Array | None = None
+    #: float32 [V, max_points, features].
+    pillar_features: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +72,35 @@ class Detections:
         return len(self.boxes)
 
 
+def _as_numbers(value: Array, name: str, count: int) -> list[float]:
+    array = on_host(value, name)
+    if array.shape != (count,):
+        raise ValueError(f"{name}: shape is {list(array.shape)}, expected [{count}]")
+    return [float(number) for number in array]
+
+
+def _as_pose(pose: Pose | None) -> _PoseLists | None:
+    if pose is None:
+        return None
+    if not isinstance(pose, Pose):
+        raise TypeError(f"world_from_sensor: type is {type(pose).__name__}, expected a Pose")
+    return (
+        _as_numbers(pose.translation, "translation", 3),
+        _as_numbers(pose.rotation_wxyz, "rotation_wxyz", 4),
+    )
+
+
+def _as_stamp(stamp_ns: int | None) -> int | None:
+    if stamp_ns is None:
+        return None
+    if not hasattr(stamp_ns, "__index__"):
+        raise TypeError(f"stamp_ns: value is {stamp_ns!r}, expected an integer of nanoseconds")
+    stamp = operator.index(stamp_ns)
+    if not -(2**63) <= stamp < 2**63:
+        raise ValueError(f"stamp_ns: value is {stamp}, expected one that fits in 64 bits")
+    return stamp
+
+
 class Pipeline:
     """Takes a cloud or ready-made boxes to detections.
 
@@ -45,18 +114,46 @@ class Pipeline:
 
     def __init__(self, config: str | PathLike[str], *, overrides: Sequence[str] = ()) -> None:
         self._native = _core.Pipeline(config, overrides)
+        self._warns_of_no_pose = self._native.past_sweeps() > 0
 
     @property
     def classes(self) -> list[str]:
         """The name of each label."""
         return self._native.classes()
 
-    def run(self, frame: Array | Mapping[str, Array]) -> Detections:
-        """Detects boxes in one frame.
+    def reset(self) -> None:
+        """Forgets all past sweeps, for a new sequence."""
+        self._native.reset()
+
+    def prepare(
+        self, points: Array, *, stamp_ns: int | None = None, world_from_sensor: Pose | None = None
+    ) -> PreparedFrame:
+        """Takes a cloud through preprocessing, voxels and pillar features, for your own network.
+
+        The arguments are those of `run`, which then takes the network's boxes.
+        """
+        fields = self._native.prepare(as_points(points), *self._place(stamp_ns, world_from_sensor))
+        for name, value in fields.items():
+            if isinstance(value, np.ndarray):
+                fields[name] = like(value, points)
+        if fields["points"] is None:
+            fields["points"] = points
+        return PreparedFrame(**fields)
+
+    def run(
+        self,
+        frame: Array | Mapping[str, Array],
+        *,
+        stamp_ns: int | None = None,
+        world_from_sensor: Pose | None = None,
+    ) -> Detections:
+        """Detects boxes in one frame. Those of a cloud are in the model's frame.
 
         Args:
             frame: Points as [N, 3 or more] (x, y, z, then intensity), or ready-made boxes as a
                 mapping with "boxes" [N, 7], "scores" [N] and, if there are any, "labels" [N].
+            stamp_ns: When a cloud was taken. Only `preprocess.past_sweeps` reads it and the pose.
+            world_from_sensor: Takes a cloud into a frame that stands still, such as map or odom.
         """
         if isinstance(frame, Mapping):
             if set(frame) - {"labels"} != {"boxes", "scores"}:
@@ -68,8 +165,21 @@ class Pipeline:
             fields = self._native.run_boxes(candidates)
         else:
             model = frame
-            fields = self._native.run_points(as_points(frame))
+            place = self._place(stamp_ns, world_from_sensor)
+            fields = self._native.run_points(as_points(frame), *place)
         for name in ("boxes", "scores", "labels", "candidate_indices"):
             fields[name] = like(fields[name], model)
         fields["extras"] = {name: like(values, model) for name, values in fields["extras"].items()}
         return Detections(**fields)
+
+    def _place(
+        self, stamp_ns: int | None, pose: Pose | None
+    ) -> tuple[int | None, _PoseLists | None]:
+        if self._warns_of_no_pose and (stamp_ns is None or pose is None):
+            self._warns_of_no_pose = False
+            missing = "world_from_sensor" if pose is None else "stamp_ns"
+            warnings.warn(
+                f"preprocess.past_sweeps is set but a frame has no {missing}, so it is used alone",
+                stacklevel=3,
+            )
+        return _as_stamp(stamp_ns), _as_pose(pose)
