@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "core/bits.hpp"
 #include "kernels/common/grid_cell.hpp"
 
 namespace sightline {
@@ -19,21 +20,34 @@ struct VoxelCell {
   std::uint32_t z = 0;
 };
 
-inline constexpr unsigned kCellIndexBits = 20;
-/// The key of a point that is in no cell.
-inline constexpr std::uint64_t kNoCellKey = ~std::uint64_t{0};
+/// Gives each cell of a grid its own number, by laying the bits of z, y and x side by side.
+class KeyLayout {
+ public:
+  constexpr explicit KeyLayout(const VoxelGrid& grid)
+      : y_shift_(bit_width(grid.x.cells - 1)),
+        z_shift_(y_shift_ + bit_width(grid.y.cells - 1)),
+        bits_(z_shift_ + bit_width(grid.z.cells - 1)) {}
 
-constexpr std::uint64_t key_of(VoxelCell cell) {
-  return cell.x | std::uint64_t{cell.y} << kCellIndexBits |
-         std::uint64_t{cell.z} << (2 * kCellIndexBits);
-}
+  constexpr int bits() const { return bits_; }
 
-constexpr VoxelCell cell_of(std::uint64_t key) {
-  constexpr std::uint64_t kMask = (1U << kCellIndexBits) - 1;
-  return {static_cast<std::uint32_t>(key & kMask),
-          static_cast<std::uint32_t>(key >> kCellIndexBits & kMask),
-          static_cast<std::uint32_t>(key >> (2 * kCellIndexBits) & kMask)};
-}
+  /// `Key` is unsigned and has more than bits() bits.
+  template <class Key>
+  constexpr Key key_of(VoxelCell cell) const {
+    return Key{cell.x} | Key{cell.y} << y_shift_ | Key{cell.z} << z_shift_;
+  }
+
+  constexpr VoxelCell cell_of(std::uint64_t key) const {
+    const std::uint64_t in_layer = key & ((std::uint64_t{1} << z_shift_) - 1);
+    return {static_cast<std::uint32_t>(key & ((std::uint64_t{1} << y_shift_) - 1)),
+            static_cast<std::uint32_t>(in_layer >> y_shift_),
+            static_cast<std::uint32_t>(key >> z_shift_)};
+  }
+
+ private:
+  int y_shift_;
+  int z_shift_;
+  int bits_;
+};
 
 /// Any number of its low bits index a table. A patch of 4 by 4 cells shares all but the lowest
 /// four, and so a cache line: a lidar's next point is seldom far from its last.

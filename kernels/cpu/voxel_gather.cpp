@@ -25,10 +25,14 @@ class FloatRecords {
 
   std::int64_t step() const { return in_place_ ? points_.step : points_.field_count * kFloatBytes; }
 
-  const char* read(std::int64_t first, int count) {
+  // The most points that one read() serves.
+  std::int64_t reach() const { return in_place_ ? points_.count : kBlock; }
+
+  const char* read(std::int64_t first) {
     if (in_place_) {
       return static_cast<const char*>(points_.data) + first * step() + points_.fields[0].offset;
     }
+    const std::int64_t count = std::min(reach(), points_.count - first);
     const int width = points_.field_count;
     for (int field = 0; field < width; ++field) {
       float column[kBlock];
@@ -44,27 +48,28 @@ class FloatRecords {
   float converted_[kBlock * kMaxPointFields];
 };
 
-// Calls put(row, point, record) for each point that has a voxel. A voxel's row is zeroed just
-// before its first point arrives, so the output passes through the cache once.
+// Calls put(row, slot, record) for each kept point. Rows are zeroed a few at a time, just before
+// their first points arrive, so that the output passes through the cache once.
 template <class Put>
-void for_each_kept_point(const PointsView& points, const std::int32_t* voxels, float* rows,
+void for_each_kept_point(const PointsView& points, const PointPlaces& places, float* rows,
                          std::int64_t row_size, const Put& put) {
   FloatRecords source(points);
   const std::int64_t step = source.step();
-  std::int32_t zeroed = 0;
-  for (std::int64_t first = 0; first < points.count; first += kBlock) {
-    const auto count = static_cast<int>(std::min<std::int64_t>(kBlock, points.count - first));
-    std::int32_t last = -1;
-    for (int i = 0; i < count; ++i) last = std::max(last, voxels[first + i]);
-    if (last < 0) continue;
-    if (last >= zeroed) {
-      std::fill(rows + zeroed * row_size, rows + (last + 1) * row_size, 0.0F);
-      zeroed = last + 1;
-    }
-    const char* const records = source.read(first, count);
-    for (int i = 0; i < count; ++i) {
-      const std::int32_t voxel = voxels[first + i];
-      if (voxel >= 0) put(rows + voxel * row_size, first + i, records + i * step);
+  const std::int64_t rows_at_once = 1 + 2048 / row_size;
+  const std::int32_t* const voxels = places.voxels;
+  const KeptPoint* const end = places.kept + places.kept_count;
+  std::int64_t zeroed = 0;
+  for (const KeptPoint* kept = places.kept; kept != end;) {
+    const std::int64_t first = kept->point;
+    const std::int64_t beyond = first + source.reach();
+    const char* const records = source.read(first);
+    for (; kept != end && kept->point < beyond; ++kept) {
+      const std::int64_t voxel = voxels[kept->point];
+      if (voxel == zeroed) {
+        zeroed = std::min(voxel + rows_at_once, places.voxel_count);
+        std::fill(rows + voxel * row_size, rows + zeroed * row_size, 0.0F);
+      }
+      put(rows + voxel * row_size, kept->slot, records + (kept->point - first) * step);
     }
   }
 }
@@ -74,22 +79,21 @@ void for_each_kept_point(const PointsView& points, const std::int32_t* voxels, f
 void gather_padded(const PointsView& points, const PointPlaces& places, int max_points,
                    float* values) {
   with_constant<3, 4, 5>(points.field_count, [&](auto width) {
-    for_each_kept_point(
-        points, places.voxels, values, max_points * width,
-        [width, ranks = places.ranks](float* row, std::int64_t point, const char* record) {
-          std::memcpy(row + ranks[point] * width, record, width * kFloatBytes);
-        });
+    for_each_kept_point(points, places, values, max_points * width,
+                        [width](float* row, std::int64_t slot, const char* record) {
+                          std::memcpy(row + slot * width, record, width * kFloatBytes);
+                        });
   });
 }
 
 void gather_means(const PointsView& points, const PointPlaces& places, float* means) {
   with_constant<3, 4, 5>(points.field_count, [&](auto width) {
-    const auto add = [width](float* sums, std::int64_t /*point*/, const char* record) {
+    const auto add = [width](float* sums, std::int64_t /*slot*/, const char* record) {
       float values[kMaxPointFields];
       std::memcpy(values, record, width * kFloatBytes);
       for (std::int64_t field = 0; field < width; ++field) sums[field] += values[field];
     };
-    for_each_kept_point(points, places.voxels, means, width, add);
+    for_each_kept_point(points, places, means, width, add);
     for (std::int64_t voxel = 0; voxel < places.voxel_count; ++voxel) {
       const auto count = static_cast<float>(places.counts[voxel]);
       for (std::int64_t field = 0; field < width; ++field) means[voxel * width + field] /= count;

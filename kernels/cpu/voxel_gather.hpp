@@ -7,11 +7,19 @@
 
 namespace sightline::cpu {
 
+struct KeptPoint {
+  std::int32_t point;
+  /// How many points of its voxel come before it.
+  std::int32_t slot;
+};
+
 /// Where a frame's points go. Voxels are numbered by first appearance.
 struct PointPlaces {
-  /// For each point: its voxel or -1, and how many of that voxel's points come before it.
+  /// In the order of the input.
+  const KeptPoint* kept = nullptr;
+  std::int64_t kept_count = 0;
+  /// For each point.
   const std::int32_t* voxels = nullptr;
-  const std::int32_t* ranks = nullptr;
   /// For each voxel.
   const std::int32_t* counts = nullptr;
   std::int64_t voxel_count = 0;

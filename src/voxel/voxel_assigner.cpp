@@ -1,26 +1,12 @@
 #include "voxel/voxel_assigner.hpp"
 
 #include <limits>
-#include <utility>
 
 #include "core/point_positions.hpp"
 #include "voxel/voxel_options.hpp"
 
 namespace sightline {
 namespace {
-
-// Cuts each count to `most`, and returns their sum before and after.
-std::pair<std::int32_t, std::int32_t> cap_counts(std::int32_t* counts, std::int32_t voxels,
-                                                 std::int32_t most) {
-  std::int32_t arrived = 0;
-  std::int32_t kept = 0;
-  for (std::int32_t voxel = 0; voxel < voxels; ++voxel) {
-    arrived += counts[voxel];
-    counts[voxel] = std::min(counts[voxel], most);
-    kept += counts[voxel];
-  }
-  return {arrived, kept};
-}
 
 std::int32_t point_cap(const VoxelOptions& options) {
   return options.form == VoxelForm::kDynamic ? std::numeric_limits<std::int32_t>::max()
@@ -49,53 +35,63 @@ std::int64_t VoxelAssigner::most_voxels(std::int64_t points) const {
 
 void VoxelAssigner::reserve(std::int64_t points) {
   table_.reserve(most_voxels(points));
-  ranks_.reserve(points);
+  kept_.reserve(points);
 }
 
 VoxelAssignment VoxelAssigner::run(const PointsView& points, AssignmentArrays& arrays) {
+  kept_count_ = 0;
   if (points.count == 0) return arrays.view(0, 0);
-  table_.start(most_voxels(points.count), table_.size() > 0 ? table_.size() : points.count / 4);
-  std::int64_t keyless = 0;
+  table_.start(most_voxels(points.count), points.count);
+  std::int32_t* const counts = arrays.counts.data();
   std::int64_t non_finite = 0;
+  std::int64_t on_grid = 0;
+  std::int64_t in_voxels = 0;
   for (std::int64_t first = 0; first < points.count; first += cpu::KeyBlock::kSize) {
-    const auto count =
+    block_.count =
         static_cast<int>(std::min<std::int64_t>(cpu::KeyBlock::kSize, points.count - first));
-    read_point_positions(points, first, count, block_.x, block_.y, block_.z);
-    const cpu::Keyless found = cpu::find_voxel_keys(grid_, count, block_);
-    keyless += found.all;
-    non_finite += found.non_finite;
+    std::fill_n(arrays.point_voxels.data() + first, block_.count, -1);
+    read_point_positions(points, first, block_.count, block_.x, block_.y, block_.z);
+    non_finite +=
+        cpu::find_voxel_keys(grid_, Lookahead(points, first + block_.count, block_.count), block_);
+    on_grid += block_.count;
+
     const std::int32_t first_new = table_.size();
-    table_.number(block_, count, Lookahead(points, first + count, count),
-                  arrays.point_voxels.data() + first);
-    std::fill(arrays.counts.data() + first_new, arrays.counts.data() + table_.size(), 0);
-    if (found.all < count) rank_points(first, count, arrays);
+    table_.number(block_);
+    in_voxels += block_.count;
+    std::fill(counts + first_new, counts + table_.size(), 0);
+    fill_slots(first, arrays);
   }
   table_.write_coords(arrays.coords.data());
-  const auto [arrived, kept] = cap_counts(arrays.counts.data(), table_.size(), point_cap(options_));
+  std::transform(
+      counts, counts + table_.size(), counts,
+      [most = point_cap(options_)](std::int32_t count) { return std::min(count, most); });
 
   VoxelAssignment assignment = arrays.view(points.count, table_.size());
-  assignment.dropped = {non_finite, keyless - non_finite, points.count - keyless - arrived,
-                        arrived - kept};
+  assignment.dropped = {non_finite, points.count - on_grid - non_finite, on_grid - in_voxels,
+                        in_voxels - kept_count_};
   return assignment;
 }
 
-// Counts every point that reaches a voxel, and takes the voxel from those that come too late.
-void VoxelAssigner::rank_points(std::int64_t first, int count, AssignmentArrays& arrays) {
-  std::int32_t* const voxels = arrays.point_voxels.data() + first;
-  std::int32_t* const ranks = ranks_.data() + first;
+// Counts every point of the block that has a voxel, and keeps those that find a free slot.
+void VoxelAssigner::fill_slots(std::int64_t first, AssignmentArrays& arrays) {
+  std::int32_t* const point_voxels = arrays.point_voxels.data();
   std::int32_t* const counts = arrays.counts.data();
+  cpu::KeptPoint* kept = kept_.data() + kept_count_;
   const std::int32_t most = point_cap(options_);
-  for (int i = 0; i < count; ++i) {
-    const std::int32_t voxel = voxels[i];
-    if (voxel < 0) continue;
-    const std::int32_t rank = counts[voxel]++;
-    ranks[i] = rank;
-    voxels[i] = voxel | -static_cast<std::int32_t>(rank >= most);
+  for (int i = 0, count = block_.count; i < count; ++i) {
+    const std::int32_t voxel = block_.voxels[i];
+    const std::int32_t point = static_cast<std::int32_t>(first) + block_.points[i];
+    const std::int32_t slot = counts[voxel]++;
+    const auto fits = static_cast<std::int32_t>(slot < most);
+    point_voxels[point] = voxel | (fits - 1);
+    *kept = {point, slot};
+    kept += fits;
   }
+  kept_count_ = kept - kept_.data();
 }
 
 cpu::PointPlaces VoxelAssigner::places(const VoxelAssignment& assignment) const {
-  return {static_cast<const std::int32_t*>(assignment.point_voxels.data), ranks_.data(),
+  return {kept_.data(), kept_count_, static_cast<const std::int32_t*>(assignment.point_voxels.data),
           static_cast<const std::int32_t*>(assignment.counts.data), assignment.voxel_count};
 }
 

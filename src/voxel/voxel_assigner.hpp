@@ -30,8 +30,9 @@ void grow(Scratch<T>& array, std::int64_t count) {
 
 class VoxelAssigner {
  public:
+  /// Throws std::bad_alloc.
   VoxelAssigner(const VoxelOptions& options, const VoxelGrid& grid)
-      : options_(options), grid_(grid) {}
+      : options_(options), grid_(grid), table_(grid) {}
 
   const VoxelOptions& options() const { return options_; }
   std::int64_t most_voxels(std::int64_t points) const;
@@ -46,13 +47,14 @@ class VoxelAssigner {
   cpu::PointPlaces places(const VoxelAssignment& assignment) const;
 
  private:
-  void rank_points(std::int64_t first, int count, AssignmentArrays& arrays);
+  void fill_slots(std::int64_t first, AssignmentArrays& arrays);
 
   VoxelOptions options_;
   VoxelGrid grid_;
   cpu::KeyBlock block_{};
   cpu::VoxelTable table_;
-  Scratch<std::int32_t> ranks_;
+  Scratch<cpu::KeptPoint> kept_;
+  std::int64_t kept_count_ = 0;
 };
 
 }  // namespace sightline

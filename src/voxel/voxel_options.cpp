@@ -9,7 +9,7 @@
 namespace sightline {
 namespace {
 
-static_assert(kMaxVoxelGridSide == 1 << kCellIndexBits);
+static_assert(3 * bit_width(kMaxVoxelGridSide - 1) < 64, "a cell's key has 64 bits");
 
 Status check_form(const VoxelOptions& options) {
   if (options.form == VoxelForm::kDynamic) return {};
