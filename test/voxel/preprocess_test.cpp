@@ -121,7 +121,7 @@ TEST_F(Preprocess, CutsTheInsideOfTheEgoBoxInItsOwnFrame) {
   const Cloud scan{{0.5, 0, 0, 1, 0}, {1, 0, 0, 2, 0}, {-10, 0, 0, 3, 0}};
   PreprocessOptions options;
   options.model_from_sensor = pose_at(10, 0);
-  options.ego_box = {{-1, -1, -1, 1, 1, 1}};
+  options.ego_box = EgoBox{{-1, -1, -1, 1, 1, 1}};
   make(options);
   EXPECT_EQ(run(frame_of(scan)), (Cloud{{11, 0, 0, 2, 0}, {0, 0, 0, 3, 0}}));
   EXPECT_EQ(result_.ego_points, 1);
@@ -132,7 +132,7 @@ TEST_F(Preprocess, CutsTheInsideOfTheEgoBoxInItsOwnFrame) {
 
 TEST_F(Preprocess, CutsOnlyPastSweepsAsNuScenesDoes) {
   PreprocessOptions options = with_sweeps(1);
-  options.ego_box = {{-1, -1, -kInfinity, 1, 1, kInfinity}, CoordinateFrame::kSensor, true};
+  options.ego_box = EgoBox{{-1, -1, -kInfinity, 1, 1, kInfinity}, CoordinateFrame::kSensor, true};
   make(options);
   const Cloud scan{{0.5, 0.5, -9, 1, 17}, {3, 0, 0, 2, 18}};
   run(frame_of(scan, 0, Pose()));
