@@ -54,7 +54,7 @@ Status prepare_output(std::string_view name, const TensorView& view, Dims shape,
   }
   auto* const first = static_cast<float*>(view.data);
   float* const end = first + element_count(shape);
-  const std::less<const void*> before;
+  const auto before = [](const void* a, const void* b) { return std::less<>()(a, b); };
   if (input_bytes > 0 && before(input, end) &&
       before(first, static_cast<const char*>(input) + input_bytes)) {
     return invalid_argument("{} overlaps the input, expected separate memory", name);

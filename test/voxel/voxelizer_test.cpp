@@ -26,7 +26,7 @@ T one_of(std::mt19937_64& random, std::initializer_list<T> values) {
 VoxelOptions random_options(std::mt19937_64& random) {
   VoxelOptions options;
   for (int axis = 0; axis < 3; ++axis) {
-    const float cells = one_of<float>(random, {1, 1, 2, 7, 64, 65, 432, 1440, 9000});
+    const auto cells = one_of<float>(random, {1, 1, 2, 7, 64, 65, 432, 1440, 9000});
     options.voxel_size[axis] = one_of(random, {0.05F, 0.075F, 0.16F, 1.0F, 4.0F});
     options.range[axis] = one_of(random, {0.0F, -39.68F, 3.3F});
     options.range[axis + 3] = options.range[axis] + cells * options.voxel_size[axis];
