@@ -1,8 +1,7 @@
 // Names and ranges of the NMS options.
-#include <fmt/format.h>
-
 #include <cmath>
 
+#include "core/enum_names.hpp"
 #include "core/errors.hpp"
 #include "kernels/common/box_columns.hpp"
 #include "sightline/nms.hpp"
@@ -14,22 +13,6 @@ namespace {
 constexpr std::string_view kMetricNames[] = {"iou_bev", "iou_3d", "iou_aligned", "circle",
                                              "on_sight"};
 constexpr std::string_view kStrategyNames[] = {"auto", "mask", "grid"};
-constexpr std::string_view kUnknown = "unknown";
-
-template <class Enum, std::size_t Count>
-std::string_view name_of(Enum value, const std::string_view (&names)[Count]) {
-  const auto index = static_cast<std::size_t>(value);
-  return index < Count ? names[index] : kUnknown;
-}
-
-template <class Enum, std::size_t Count>
-Result<Enum> parse(std::string_view what, std::string_view name,
-                   const std::string_view (&names)[Count]) {
-  for (std::size_t index = 0; index < Count; ++index) {
-    if (names[index] == name) return static_cast<Enum>(index);
-  }
-  return invalid_argument("{} is '{}', expected one of {}", what, name, fmt::join(names, ", "));
-}
 
 /// `name()` is called only on failure.
 template <class Name>
@@ -78,19 +61,20 @@ Status check_count(std::string_view name, const std::optional<std::int64_t>& cou
 
 }  // namespace
 
-std::string_view to_string(Metric metric) { return name_of(metric, kMetricNames); }
-std::string_view to_string(Strategy strategy) { return name_of(strategy, kStrategyNames); }
+std::string_view to_string(Metric metric) { return enum_name(metric, kMetricNames); }
+std::string_view to_string(Strategy strategy) { return enum_name(strategy, kStrategyNames); }
 
 Result<Metric> parse_metric(std::string_view name) {
-  return parse<Metric>("metric", name, kMetricNames);
+  return parse_enum<Metric>("metric", name, kMetricNames);
 }
 
 Result<Strategy> parse_strategy(std::string_view name) {
-  return parse<Strategy>("strategy", name, kStrategyNames);
+  return parse_enum<Strategy>("strategy", name, kStrategyNames);
 }
 
 Status validate(const SuppressionRule& rule) {
-  if (to_string(rule.metric) == kUnknown) return prefixed("nms", parse_metric(kUnknown).status());
+  if (to_string(rule.metric) == kUnknownName)
+    return prefixed("nms", parse_metric(kUnknownName).status());
   SIGHTLINE_TRY(check_threshold(rule.metric, rule.threshold, [] { return "threshold"; }));
   for (const auto& entry : rule.class_thresholds) {
     SIGHTLINE_TRY(check_threshold(rule.metric, entry.second, [&] {
@@ -102,8 +86,8 @@ Status validate(const SuppressionRule& rule) {
 
 Status validate(const NmsOptions& options) {
   SIGHTLINE_TRY(validate(static_cast<const SuppressionRule&>(options)));
-  if (to_string(options.strategy) == kUnknown) {
-    return prefixed("nms", parse_strategy(kUnknown).status());
+  if (to_string(options.strategy) == kUnknownName) {
+    return prefixed("nms", parse_strategy(kUnknownName).status());
   }
   SIGHTLINE_TRY(check_count("top_k", options.top_k));
   return check_count("max_keep", options.max_keep);
