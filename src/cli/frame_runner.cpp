@@ -5,6 +5,7 @@
 
 #include "cli/class_names.hpp"
 #include "core/errors.hpp"
+#include "io/file.hpp"
 #include "sightline/io/picture.hpp"
 #include "sightline/io/simulated_scan.hpp"
 
@@ -61,13 +62,7 @@ Status FrameRunner::run(const Job& job, Summary& summary) {
   const Result<InputKind> kind = job.input.empty() ? InputKind::kCloud : input_kind(job.input);
   if (!kind.ok()) return kind.status();
   SIGHTLINE_TRY(*kind == InputKind::kCloud ? run_cloud(job) : run_table(job));
-  if (!job.picture.empty()) SIGHTLINE_TRY(write_picture(job));
-  // The table comes last, so that its presence means that the frame is complete.
-  if (Status written = io::write_csv(job.table, detections_, class_names_); !written.ok()) {
-    std::error_code ignored;
-    std::filesystem::remove(job.picture, ignored);
-    return written;
-  }
+  SIGHTLINE_TRY(write_outputs(job));
   end_stage("write");
   summary.add_frame(job, detections_, cloud_.size(), times_);
   return {};
@@ -91,6 +86,7 @@ Status FrameRunner::run_cloud(const Job& job) {
 Status FrameRunner::run_table(const Job& job) {
   Result<io::BoxTable> table = io::read_box_table(job.input);
   if (!table.ok()) return table.status();
+  add_table_notes(job, *table);
   const bool any_class = pipeline_.config().classes.empty();
   SIGHTLINE_TRY(prefixed(job.input.native(), relabel(*table, known_classes_, any_class)));
   class_names_ = table->class_names;
@@ -107,6 +103,35 @@ Status FrameRunner::detect(const Job& job, const Input& input) {
                          pipeline_.run(input, detections_)));
   times_.insert(times_.end(), detections_.stage_times.begin(), detections_.stage_times.end());
   stage_start_ = Clock::now();
+  return {};
+}
+
+void FrameRunner::add_table_notes(const Job& job, const io::BoxTable& table) {
+  notes_.add_losses(job.input, table);
+  const PipelineConfig& config = pipeline_.config();
+  const auto by_class = [](const NmsStep& step) { return step.per_class; };
+  if (std::none_of(config.nms.begin(), config.nms.end(), by_class)) return;
+  notes_.add_missing_labels(job.input, table);
+  // A config's classes are matched in any letter case.
+  if (config.classes.empty()) notes_.add_similar_names(job.input, table);
+}
+
+Status FrameRunner::write_outputs(const Job& job) {
+  const auto write_table = [&] { return io::write_csv(job.table, detections_, class_names_); };
+  if (!job.picture.empty()) {
+    // The table comes last, so that its presence means that the frame is complete.
+    return io::undo_on_failure(job.picture, [&] {
+      const Status drawn = write_picture(job);
+      return drawn.ok() ? write_table() : drawn;
+    });
+  }
+  SIGHTLINE_TRY(write_table());
+  const std::filesystem::path picture = std::filesystem::path(job.table).replace_extension(".png");
+  if (std::error_code ignored; std::filesystem::is_regular_file(picture, ignored)) {
+    notes_.add(
+        picture,
+        "this picture, like any others there, is from an earlier run; --picture draws them anew");
+  }
   return {};
 }
 

@@ -7,6 +7,7 @@
 
 #include "cli/console.hpp"
 #include "cli/inputs.hpp"
+#include "cli/notes.hpp"
 #include "cli/summary.hpp"
 #include "sightline/io/box_table.hpp"
 #include "sightline/io/cloud.hpp"
@@ -16,12 +17,13 @@ namespace sightline::cli {
 
 class FrameRunner {
  public:
-  FrameRunner(Pipeline& pipeline, std::string config_name)
+  FrameRunner(Pipeline& pipeline, std::string config_name, Notes& notes)
       : pipeline_(pipeline),
+        notes_(notes),
         config_name_(std::move(config_name)),
         known_classes_(pipeline.config().classes) {}
 
-  /// Writes all of the job's outputs and adds it to `summary`, or fails and writes none.
+  /// Writes all of the job's outputs and adds it to `summary`, or fails and changes none.
   Status run(const Job& job, Summary& summary);
 
  private:
@@ -29,11 +31,14 @@ class FrameRunner {
   Status run_table(const Job& job);
   template <class Input>
   Status detect(const Job& job, const Input& input);
+  void add_table_notes(const Job& job, const io::BoxTable& table);
+  Status write_outputs(const Job& job);
   Status write_picture(const Job& job);
   /// Gives the time since the last stage ended to this one.
   void end_stage(std::string_view name);
 
   Pipeline& pipeline_;
+  Notes& notes_;
   std::string config_name_;
   std::vector<std::string> known_classes_;
 

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <map>
 
 #include "cli/class_names.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/notes.hpp"
 #include "core/errors.hpp"
 #include "sightline/io/box_table.hpp"
 
@@ -29,21 +29,7 @@ std::optional<std::int32_t> find_label(const io::BoxTable& table, const std::str
   return std::find(labels.begin(), labels.end(), number) == labels.end() ? std::nullopt : number;
 }
 
-void note(const NmsArguments& arguments, std::string_view text) {
-  tell(fmt::format("note: {}: {}", arguments.file.native(), text));
-}
-
-void note_similar_names(const io::BoxTable& table, const NmsArguments& arguments) {
-  std::map<std::string, std::string> spellings;
-  for (const std::string& name : table.class_names) {
-    const auto [other, is_new] = spellings.emplace(io::lower_case(io::trimmed(name)), name);
-    if (is_new) continue;
-    note(arguments, fmt::format("the labels {} and {} count as separate classes",
-                                io::excerpt(other->second), io::excerpt(name)));
-  }
-}
-
-Result<NmsResult> suppress(const io::BoxTable& table, const NmsArguments& arguments) {
+Result<NmsResult> suppress(const io::BoxTable& table, const NmsArguments& arguments, Notes& notes) {
   RuntimeConfig runtime;
   arguments.runtime.apply_to(runtime);
   const Result<Context> context = make_context(runtime, arguments.runtime.verbose);
@@ -55,16 +41,16 @@ Result<NmsResult> suppress(const io::BoxTable& table, const NmsArguments& argume
     if (const std::optional<std::int32_t> label = find_label(table, name)) {
       options.class_thresholds[*label] = threshold;
     } else {
-      note(arguments, fmt::format("no box has the label {}, so its threshold is unused", name));
+      notes.add(arguments.file,
+                fmt::format("no box has the label {}, so its threshold is unused", name));
     }
   }
   CandidatesView candidates = table.candidates.view();
-  if (!arguments.per_class && arguments.class_thresholds.empty()) {
-    candidates.labels = {};
-  } else if (!candidates.has_labels() && table.size() != 0) {
-    note(arguments, "there are no labels, so all boxes count as one class");
+  if (arguments.per_class || !arguments.class_thresholds.empty()) {
+    notes.add_missing_labels(arguments.file, table);
+    notes.add_similar_names(arguments.file, table);
   } else {
-    note_similar_names(table, arguments);
+    candidates.labels = {};
   }
   return nms(candidates, options, *context);
 }
@@ -89,19 +75,18 @@ ExitCode nms_command(const NmsArguments& arguments) {
   }
   const Result<io::BoxTable> table = io::read_box_table(arguments.file);
   if (!table.ok()) return fail(table.status());
-  const Result<NmsResult> result = suppress(*table, arguments);
+  Notes notes;
+  notes.add_losses(arguments.file, *table);
+  const Result<NmsResult> result = suppress(*table, arguments, notes);
   if (!result.ok()) return fail(result.status());
 
   if (result->invalid != 0) {
-    note(arguments, fmt::format("dropped {} (a NaN score, a value that is not finite, or a "
-                                "negative extent)",
-                                counted(result->invalid, "invalid box", "invalid boxes")));
+    notes.add(arguments.file,
+              fmt::format("dropped {} (a NaN score, a value that is not finite, or a "
+                          "negative extent)",
+                          counted(result->invalid, "invalid box", "invalid boxes")));
   }
   if (arguments.indices) return print_indices(result->kept);
-  if (!table->ignored_columns.empty()) {
-    note(arguments, fmt::format("not printed: {}; --indices leads back to the whole rows",
-                                listed(table->ignored_columns)));
-  }
   return print_rows(*table, result->kept);
 }
 

@@ -2,6 +2,7 @@
 #include "cli/console.hpp"
 #include "cli/frame_runner.hpp"
 #include "cli/inputs.hpp"
+#include "cli/notes.hpp"
 #include "cli/summary.hpp"
 #include "core/errors.hpp"
 #include "io/file.hpp"
@@ -28,8 +29,9 @@ void report_failure(const Job& job, const Status& status) {
 }
 
 ExitCode run_jobs(const std::vector<Job>& jobs, Pipeline& pipeline, const RunArguments& arguments) {
-  FrameRunner runner(pipeline, arguments.config.filename());
   Progress progress(static_cast<std::int64_t>(jobs.size()), !arguments.runtime.verbose);
+  Notes notes(&progress);
+  FrameRunner runner(pipeline, arguments.config.filename(), notes);
   Summary summary;
   for (const Job& job : jobs) {
     const Status status = catch_out_of_memory([&] { return runner.run(job, summary); });

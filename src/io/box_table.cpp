@@ -30,7 +30,9 @@ Result<BoxTable> parse_npy_table(std::string_view bytes) {
   for (std::int64_t row = 0; row < shape[0]; ++row) {
     RowValues values{};
     for (int column = 0; column <= kScoreColumn; ++column) {
-      values[column] = static_cast<float>(array->at(row, column));
+      const double exact = array->at(row, column);
+      values[column] = static_cast<float>(exact);
+      if (is_far_coordinate(column, values[column])) record_rounding(exact, values[column], table);
     }
     append_row(values, table.candidates);
     if (shape[1] == kLabelColumn) continue;
@@ -98,7 +100,8 @@ Result<BoxTable> read_box_table(const std::filesystem::path& path, const BoxTabl
 Result<BoxTable> select_rows(const BoxTable& table, const std::vector<std::int64_t>& rows) {
   return catch_out_of_memory([&]() -> Result<BoxTable> {
     SIGHTLINE_TRY(check_lengths(table));
-    BoxTable chosen{{}, table.class_names, {}, table.has_scores, table.ignored_columns};
+    BoxTable chosen{
+        {}, table.class_names, {}, table.has_scores, table.ignored_columns, table.centre_rounding};
     for (const Extra& extra : table.extras) chosen.extras.push_back({extra.name, {}});
     const Candidates& all = table.candidates;
     for (const std::int64_t row : rows) {

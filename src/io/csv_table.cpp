@@ -13,9 +13,22 @@
 namespace sightline::io {
 namespace {
 
+std::string_view without_plus(std::string_view text) {
+  return text.substr(starts_with(text, "+") && !starts_with(text, "+-") ? 1 : 0);
+}
+
+/// Without spaces around it, and with an ASCII minus and a decimal point.
+std::string plain_number(std::string_view cell) {
+  constexpr std::string_view kMinusSign = "\u2212";
+  std::string plain(trimmed(cell));
+  if (starts_with(plain, kMinusSign)) plain.replace(0, kMinusSign.size(), "-");
+  std::replace(plain.begin(), plain.end(), ',', '.');
+  return plain;
+}
+
 /// A value beyond float32's range rounds to zero or infinity, as it does from a float64 array.
 std::optional<float> parse_float(std::string_view text) {
-  if (starts_with(text, "+") && !starts_with(text, "+-")) text.remove_prefix(1);
+  text = without_plus(text);
   if (const std::optional<float> value = parse_number<float>(text)) return value;
   if (const std::optional<double> wide = parse_number<double>(text)) {
     return static_cast<float>(*wide);
@@ -37,11 +50,7 @@ class NumberReader {
     std::optional<float> value = parse_float(cell);
     if (!value) {
       cell = trimmed(cell);
-      constexpr std::string_view kMinusSign = "\u2212";
-      std::string plain(cell);
-      if (starts_with(plain, kMinusSign)) plain.replace(0, kMinusSign.size(), "-");
-      std::replace(plain.begin(), plain.end(), ',', '.');
-      value = parse_float(plain);
+      value = parse_float(plain_number(cell));
       if (!value) {
         return invalid_argument("{} is {}, expected a number (or nan)", column,
                                 cell.empty() ? "empty" : excerpt(cell));
@@ -151,6 +160,10 @@ class TableReader {
       const Result<float> value = numbers_.read(kColumnNames[column], cells[*position], line);
       if (!value.ok()) return value.status();
       values[column] = *value;
+      if (is_far_coordinate(column, *value)) {
+        const std::string text = plain_number(cells[*position]);
+        record_rounding(parse_number<double>(without_plus(text)).value_or(*value), *value, table_);
+      }
       if (column >= kFirstExtraColumn) (extra++)->values.push_back(*value);
     }
     append_row(values, table_.candidates);

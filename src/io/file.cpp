@@ -42,6 +42,7 @@ class Draft {
   }
 
   bool exists() const { return exists_; }
+  const fs::path& path() const { return path_; }
 
   /// Leaves the cause of a failure in errno.
   bool publish(std::string_view content, const fs::path& path) {
@@ -99,6 +100,25 @@ Status write_file(const fs::path& path, std::string_view content) {
   Draft draft(path.parent_path());
   if (!draft.exists() || !draft.publish(content, path)) return cannot("write", last_error());
   return {};
+}
+
+Status undo_on_failure(const fs::path& path, const std::function<Status()>& change) {
+  std::error_code error;
+  if (!fs::is_regular_file(path, error)) {
+    Status status = catch_out_of_memory(change);
+    if (!status.ok() && fs::is_regular_file(path, error)) fs::remove(path, error);
+    return status;
+  }
+  // A copy, so that the file keeps its place if the process is killed meanwhile.
+  Draft earlier(path.parent_path());
+  if (!earlier.exists()) return prefixed(path.native(), cannot("write", last_error()));
+  if (!fs::copy_file(path, earlier.path(), fs::copy_options::overwrite_existing, error)) {
+    return prefixed(path.native(), cannot("keep a copy of the earlier file", error));
+  }
+  fs::last_write_time(earlier.path(), fs::last_write_time(path, error), error);
+  Status status = catch_out_of_memory(change);
+  if (!status.ok()) earlier.publish({}, path);
+  return status;
 }
 
 Status make_writable_folder(const fs::path& folder) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,9 @@ Result<std::string> read_file(const std::filesystem::path& path, std::int64_t mo
 
 /// Writes a hidden file beside `path` and renames it, so that `path` is never seen half written.
 Status write_file(const std::filesystem::path& path, std::string_view content);
+/// Runs `change`, which may replace or make the file `path`. If it fails, the file is as it was
+/// before, or absent again. Its failures pass through; others start with the path.
+Status undo_on_failure(const std::filesystem::path& path, const std::function<Status()>& change);
 /// Makes the folder if need be, and fails unless a file can be made in it.
 Status make_writable_folder(const std::filesystem::path& folder);
 

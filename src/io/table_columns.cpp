@@ -92,6 +92,10 @@ void append_row(const RowValues& values, Candidates& candidates) {
   candidates.scores.push_back(values[kScoreColumn]);
 }
 
+void record_rounding(double exact, float rounded, BoxTable& table) {
+  table.centre_rounding = std::max(table.centre_rounding, std::abs(exact - rounded));
+}
+
 std::optional<std::int32_t> as_label(double value) {
   using Limits = std::numeric_limits<std::int32_t>;
   if (value != std::floor(value) || value < Limits::min() || value > Limits::max()) return {};

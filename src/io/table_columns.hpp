@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -27,6 +28,12 @@ using RowValues = std::array<float, kColumnCount>;
 
 /// Adds the row's box and score.
 void append_row(const RowValues& values, Candidates& candidates);
+/// Whether this value of a column counts towards BoxTable::centre_rounding.
+inline bool is_far_coordinate(int column, float value) {
+  return column < 3 && std::abs(value) > 100'000 && std::isfinite(value);
+}
+/// Records that the file's coordinate `exact` became `rounded`.
+void record_rounding(double exact, float rounded, BoxTable& table);
 /// The label that a number stands for, if it is whole and fits.
 std::optional<std::int32_t> as_label(double value);
 /// The label's name, or its number if it has none.

@@ -74,6 +74,27 @@ TEST_F(NmsCommand, ReportsInvalidBoxesAndKeepsTheOthersIndices) {
   EXPECT_THAT(outcome.err, HasSubstr("bad.csv: dropped 2 invalid boxes"));
 }
 
+TEST_F(NmsCommand, TellsWhatReadingLostWithIndicesToo) {
+  folder.write("map.csv", "x;y;z;dx;dy;dz;yaw;score;track_id\n0; +5400000,26;0;4;2;1;0;0,9;7\n");
+  const std::string options = " --metric circle --threshold 1";
+  for (const char* form : {"", " --indices"}) {
+    const Outcome outcome = sightline("nms map.csv" + options + form);
+    EXPECT_THAT(outcome.err, HasSubstr("not in the result: track_id"));
+    EXPECT_THAT(outcome.err, HasSubstr("moves centres by up to 0.24 m"));
+  }
+  folder.write("harmless.csv", header + "200000.004,5400000.5,1e39,4,2,1,0,5400000.26,car\n");
+  EXPECT_THAT(sightline("nms harmless.csv" + options).err, testing::Not(HasSubstr("rounding")));
+}
+
+TEST_F(NmsCommand, TellsOfRoundingInAFloat64Array) {
+  const std::string fields = "{'descr': '<f8', 'fortran_order': False, 'shape': (1, 8), }\n";
+  const std::string start =
+      std::string("\x93NUMPY\1") + '\0' + static_cast<char>(fields.size()) + '\0';
+  folder.write("map.npy", start + fields + bytes_of<double>({-5400000.74, 0, 0, 4, 2, 1, 0, 1}));
+  EXPECT_THAT(sightline("nms map.npy --metric circle --threshold 1").err,
+              HasSubstr("moves centres by up to 0.24 m"));
+}
+
 TEST_F(NmsCommand, VerboseShowsTheTiling) {
   const std::string base = "nms row.csv --metric circle --threshold 1 --strategy mask ";
   EXPECT_THAT(sightline(base + "--verbose").err, HasSubstr("tiling"));

@@ -150,6 +150,41 @@ TEST_F(RunCommand, AFailedWriteLeavesNothingOfItsFrame) {
   EXPECT_THAT(folder.list("out"), ElementsAre("simulated.csv"));
 }
 
+TEST_F(RunCommand, AFailedWriteKeepsTheEarlierPicture) {
+  folder.write("out/simulated.png", "earlier");
+  folder.write("out/simulated.csv/in_the_way", "");
+  expect_refusal(kGeometric + "--out out --picture", 1, "out/simulated.csv: cannot write");
+  EXPECT_THAT(folder.list("out"), ElementsAre("simulated.csv", "simulated.png"));
+  EXPECT_TRUE(content_of(folder / "out/simulated.png") == "earlier");
+
+  std::filesystem::remove_all(folder / "out/simulated.csv");
+  EXPECT_THAT(sightline(kGeometric + "--out out --picture").err, Not(HasSubstr("earlier")));
+  EXPECT_THAT(folder.list("out"), ElementsAre("simulated.csv", "simulated.png"));
+  EXPECT_EQ(content_of(folder / "out/simulated.png").substr(0, 4), "\x89PNG");
+}
+
+TEST_F(RunCommand, TellsEachNoteOnce) {
+  const std::string odd_header = "x,y,z,dx,dy,dz,yaw,score,class_id\n";
+  const std::string car = "0,9,0,1,1,1,0,0.5,car\n";
+  const std::string other_car = "0,9,0,1,1,1,0,0.5,Car\n";
+  folder.write("in/a.csv", odd_header + "0,5400000.26,0,1,1,1,0,0.5,3\n");
+  folder.write("in/b.csv", odd_header + "0,5400000.1,0,1,1,1,0,0.5,3\n");
+  folder.write("in/c.csv", header + car + other_car);
+  folder.write("in/d.csv", header + other_car + car);
+  folder.write("out/b.png", "");
+  folder.write("out/c.png", "");
+  const std::string command =
+      kCamera + "in --out out --set 'nms=[{metric: circle, threshold: 1, per_class: true}]'";
+  const Outcome outcome = sightline(command);
+  EXPECT_EQ(outcome.code, 0);
+  for (const char* note : {"not in the result: class_id", "there are no labels", "local origin",
+                           "count as separate classes", "from an earlier run"}) {
+    EXPECT_THAT(outcome.err, HasSubstr(note));
+    EXPECT_EQ(outcome.err.find(note), outcome.err.rfind(note)) << outcome.err;
+  }
+  EXPECT_THAT(sightline(command + " --set 'classes=[car]'").err, Not(HasSubstr("separate")));
+}
+
 TEST_F(RunCommand, ExplainsWhatItCannotDo) {
   folder.write("scans/a.las", "");
   folder.write("a.bin", "");

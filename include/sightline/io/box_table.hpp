@@ -34,6 +34,9 @@ struct BoxTable {
   bool has_scores = true;
   /// The file's other columns, which were not read.
   std::vector<std::string> ignored_columns;
+  /// The most that rounding to float32 moved a centre along one axis, in metres. Only coordinates
+  /// beyond 100 km count, such as a map's; nearer ones move by less than 4 mm.
+  double centre_rounding = 0;
 
   std::int64_t size() const { return candidates.size(); }
 };
