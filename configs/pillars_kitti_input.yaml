@@ -4,7 +4,7 @@ version: 1
 #
 #     prepared = pipeline.prepare(points)     # .pillar_features [pillars, 32, 10], .coords
 #     boxes, scores, labels = your_network(prepared)
-#     detections = pipeline.run({"boxes": boxes, "scores": scores, "labels": labels})
+#     detections = pipeline.run_boxes(boxes, scores, labels)
 #
 # Lengths are metres, with x ahead and z up. docs/preprocessing.md has the same calls in C++.
 

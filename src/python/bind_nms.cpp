@@ -4,6 +4,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <string>
 
 #include "python/bindings.hpp"
 #include "sightline/iou.hpp"
@@ -14,29 +15,48 @@ namespace {
 
 using Count = std::optional<std::int64_t>;
 
-void bind_on_sight(nb::module_& module) {
-  const OnSightOptions defaults;
-  nb::class_<OnSightOptions>(module, "OnSight",
-                             "Settings of the on_sight metric, in metres and radians. The defaults "
-                             "give DrivingSDK's results.")
-      .def(nb::init<double, double, double, double, double, double, bool>(), nb::kw_only(),
-           nb::arg("sensor_x") = defaults.sensor_x, nb::arg("sensor_y") = defaults.sensor_y,
-           nb::arg("sector_direction") = defaults.sector_direction,
-           nb::arg("sector_width") = defaults.sector_width,
-           nb::arg("max_distance") = defaults.max_distance,
-           nb::arg("max_heading_difference") = defaults.max_heading_difference,
-           nb::arg("wrap_heading") = defaults.wrap_heading);
+/// Calls `visit(name, field)` for each field, under its name in Python's OnSight.
+template <class Visit>
+void for_each_field(OnSightOptions& options, const Visit& visit) {
+  visit("sensor_x", options.sensor_x);
+  visit("sensor_y", options.sensor_y);
+  visit("sector_direction", options.sector_direction);
+  visit("sector_width", options.sector_width);
+  visit("max_distance", options.max_distance);
+  visit("max_heading_difference", options.max_heading_difference);
+  visit("wrap_heading", options.wrap_heading);
+}
+
+nb::dict on_sight_defaults() {
+  OnSightOptions options;
+  nb::dict fields;
+  for_each_field(options, [&](const char* name, auto value) { fields[name] = value; });
+  return fields;
+}
+
+void read_on_sight(nb::handle settings, NmsOptions& options) {
+  for_each_field(options.on_sight, [&](const char* name, auto& field) {
+    if (nb::try_cast(nb::getattr(settings, name, nb::none()), field)) return;
+    PyErr_Format(PyExc_TypeError, "on_sight: value is %.80R, expected a sightline.OnSight, or None",
+                 settings.ptr());
+    throw nb::python_error();
+  });
+  if (options.metric == Metric::kOnSight) return;
+  const std::string metric(to_string(options.metric));
+  PyErr_Format(PyExc_ValueError, "on_sight is given but metric is '%s', expected 'on_sight'",
+               metric.c_str());
+  throw nb::python_error();
 }
 
 NmsOptions make_options(std::string_view metric, double threshold,
                         std::optional<std::map<std::int32_t, double>> class_thresholds,
-                        const OnSightOptions* on_sight, Count top_k, Count max_keep,
+                        nb::handle on_sight, Count top_k, Count max_keep,
                         std::string_view strategy) {
   NmsOptions options;
   options.metric = value_of(parse_metric(metric));
   options.threshold = threshold;
   if (class_thresholds) options.class_thresholds = *std::move(class_thresholds);
-  if (on_sight != nullptr) options.on_sight = *on_sight;
+  if (!on_sight.is_none()) read_on_sight(on_sight, options);
   options.top_k = top_k;
   options.max_keep = max_keep;
   options.strategy = value_of(parse_strategy(strategy));
@@ -113,7 +133,7 @@ void iou(const InputArray& a_rows, const InputArray& b_rows, const OutputArray& 
 }  // namespace
 
 void bind_nms(nb::module_& module) {
-  bind_on_sight(module);
+  module.def("on_sight_defaults", &on_sight_defaults);
   const nb::class_<NmsOptions> opaque_options(module, "NmsOptions");
   module.def("nms_options", &make_options, nb::arg("metric"), nb::arg("threshold"),
              nb::arg("class_thresholds").none(), nb::arg("on_sight").none(),

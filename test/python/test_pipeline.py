@@ -32,11 +32,11 @@ def test_a_cloud_in_any_layout_gives_its_car(configs, street):
 def test_ready_made_boxes_and_overrides(configs, chain):
     boxes, scores = chain
     path = str(configs / "geometric.yaml")
-    found = sightline.Pipeline(path).run({"boxes": boxes, "scores": scores})
+    found = sightline.Pipeline(path).run_boxes(boxes, scores)
     assert found.candidate_indices.tolist() == [0, 2]
     np.testing.assert_array_equal(found.boxes, boxes[[0, 2]])
     lenient = sightline.Pipeline(path, overrides=["nms.0.threshold=0.5"])
-    assert len(lenient.run({"boxes": boxes, "scores": scores, "labels": [0, 0, 0]})) == 3
+    assert len(lenient.run_boxes(boxes, scores, [0, 0, 0])) == 3
 
 
 def test_bad_input_is_named(configs, tmp_path):
@@ -45,8 +45,8 @@ def test_bad_input_is_named(configs, tmp_path):
     pipeline = sightline.Pipeline(configs / "geometric.yaml")
     with pytest.raises(ValueError, match=r"shape is \[8\]"):
         pipeline.run(np.zeros(8))
-    with pytest.raises(ValueError, match="expected boxes, scores"):
-        pipeline.run({"box": []})
+    with pytest.raises(TypeError, match="go to run_boxes"):
+        pipeline.run({"boxes": [], "scores": []})
 
 
 def test_prepare_gives_a_pillar_networks_input(configs, street):
@@ -62,6 +62,15 @@ def test_prepare_gives_a_pillar_networks_input(configs, street):
     assert list(prepared.stage_times) == ["voxels", "pillar_features"]
     with pytest.raises(ValueError, match="intensity"):
         pipeline.prepare(street)
+
+
+def test_prepare_gives_the_recorded_pillar_features(configs, test_data):
+    cloud = np.fromfile(test_data / "data/kitti/velodyne_reduced/000008.bin", np.float32)
+    prepared = sightline.Pipeline(configs / "pillars_kitti_input.yaml").prepare(
+        cloud.reshape(-1, 4)
+    )
+    expected = np.load(test_data / "cases/voxels/kitti_pillars_features.npz")["first_500"]
+    np.testing.assert_allclose(prepared.pillar_features[:500], expected, rtol=0, atol=1e-5)
 
 
 def test_sweeps_follow_stamps_and_poses_until_reset(configs):

@@ -30,9 +30,9 @@ def test_a_tensor_is_written_in_place(torch, chain):
 
 
 def test_the_pipeline_answers_in_kind(torch, configs, chain):
-    frame = {"boxes": torch.tensor(chain[0]), "scores": torch.tensor(chain[1])}
-    found = sightline.Pipeline(configs / "geometric.yaml").run(frame)
-    assert torch.equal(found.boxes, frame["boxes"][found.candidate_indices])
+    boxes, scores = map(torch.tensor, chain)
+    found = sightline.Pipeline(configs / "geometric.yaml").run_boxes(boxes, scores)
+    assert torch.equal(found.boxes, boxes[found.candidate_indices])
 
 
 def test_a_result_returns_to_the_tensors_device(torch, chain):

@@ -6,10 +6,10 @@ answer in kind. They copy no float32 or float16 input on the CPU, and release th
 """
 
 from sightline import ops
-from sightline._core import OnSight, available_backends, cpu_instruction_set
+from sightline._core import available_backends, cpu_instruction_set
 from sightline._core import version as _version
 from sightline._iou import iou, overlap
-from sightline._nms import NmsResult, explain_nms, nms, nms_batch, suppression_mask
+from sightline._nms import NmsResult, OnSight, explain_nms, nms, nms_batch, suppression_mask
 from sightline._pipeline import Detections, Pipeline, Pose, PreparedFrame
 from sightline._voxels import voxelize, voxelize_dynamic
 

@@ -5,24 +5,11 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
+from sightline._nms import OnSight
+
 _Array: TypeAlias = NDArray[Any]
 _Candidates: TypeAlias = tuple[_Array, _Array, _Array | None]
 _Pose: TypeAlias = tuple[list[float], list[float]]
-
-class OnSight:
-    """Settings of the on_sight metric, in metres and radians."""
-
-    def __init__(
-        self,
-        *,
-        sensor_x: float = 0,
-        sensor_y: float = 0,
-        sector_direction: float = 0,
-        sector_width: float = ...,
-        max_distance: float = 5,
-        max_heading_difference: float = 0.523598,
-        wrap_heading: bool = False,
-    ) -> None: ...
 
 class VoxelForm(Enum):
     PADDED = 0
@@ -47,6 +34,7 @@ class Pipeline:
 def version() -> str: ...
 def available_backends() -> list[str]: ...
 def cpu_instruction_set() -> str: ...
+def on_sight_defaults() -> dict[str, float | bool]: ...
 def nms_options(
     metric: str,
     threshold: float,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sightline import _core
+from sightline._arguments import names_wrong_arguments
 from sightline._arrays import Array, as_boxes, like
 
 
@@ -15,6 +16,7 @@ def _measure(
     return like(values, a)
 
 
+@names_wrong_arguments
 def iou(
     a: Array,
     b: Array,
@@ -40,6 +42,7 @@ def iou(
     return _measure(a, b, metric, aligned, backend, threads, ratio=True)
 
 
+@names_wrong_arguments
 def overlap(
     a: Array,
     b: Array,

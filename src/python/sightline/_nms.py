@@ -1,13 +1,47 @@
 """Exact greedy non-maximum suppression, and its mask."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from sightline import _core
-from sightline._arrays import Array, as_boxes, as_candidates, as_labels, as_output, like
-from sightline._core import OnSight
+from sightline._arguments import is_number, name_wrong_argument, names_wrong_arguments, require
+from sightline._arrays import Array, HostArray, as_boxes, as_candidates, as_labels, as_output, like
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnSight:
+    """Settings of the on_sight metric, in metres and radians.
+
+    The defaults give DrivingSDK's results.
+    """
+
+    #: Where the rays start.
+    sensor_x: float = 0.0
+    sensor_y: float = 0.0
+    #: The middle, from +x, of the sector whose boxes take no part in suppression.
+    sector_direction: float = 0.0
+    #: That sector's full width, from 0 (no sector) to 2π.
+    sector_width: float = 2 * math.pi / 3
+    #: The centres must be closer than this.
+    max_distance: float = 5.0
+    #: The headings must differ by less than this.
+    max_heading_difference: float = 0.523598
+    #: Takes that difference modulo 2π, so that 3.13 and -3.13 are close.
+    wrap_heading: bool = False
+
+    def __post_init__(self) -> None:
+        """Holds plain floats and bools, whatever kind of scalar was given."""
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.type is bool:
+                require(field.name, value, (False, True).__contains__, "True or False")
+            else:
+                require(field.name, value, is_number, "a number")
+            plain = bool(value) if field.type is bool else float(value)
+            object.__setattr__(self, field.name, plain)
 
 
 def nms(
@@ -43,12 +77,17 @@ def nms(
         backend: One of `available_backends()`.
         threads: For the mask strategy. The grid runs a frame on one thread; see `nms_batch`.
         class_thresholds: Replaces `threshold` for these labels.
-        on_sight: Settings of that metric.
+        on_sight: Settings of that metric, and an error with any other.
     """
-    options = _core.nms_options(
-        metric, threshold, class_thresholds, on_sight, top_k, max_keep, strategy
-    )
-    return like(_core.nms(as_candidates(boxes, scores, labels), options, backend, threads), boxes)
+    try:  # In place of @names_wrong_arguments, whose extra call would show on small frames.
+        options = _core.nms_options(
+            metric, threshold, class_thresholds, on_sight, top_k, max_keep, strategy
+        )
+        kept = _core.nms(as_candidates(boxes, scores, labels), options, backend, threads)
+    except TypeError:
+        name_wrong_argument(locals())
+        raise
+    return like(kept, boxes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +104,7 @@ class NmsResult:
     suppressed: int
 
 
+@names_wrong_arguments
 def explain_nms(
     boxes: Array,
     scores: Array,
@@ -89,6 +129,17 @@ def explain_nms(
     return NmsResult(like(kept, boxes), like(suppressed_by, boxes), *counts)
 
 
+def _as_frame(
+    number: int, boxes: Array, scores: Array, labels: Array | None
+) -> tuple[HostArray, HostArray, HostArray | None]:
+    try:
+        return as_candidates(boxes, scores, labels)
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"frame {number}: {error}") from None
+
+
+@names_wrong_arguments
 def nms_batch(
     boxes: Sequence[Array],
     scores: Sequence[Array],
@@ -115,12 +166,13 @@ def nms_batch(
         metric, threshold, class_thresholds, on_sight, top_k, max_keep, strategy
     )
     frames = [
-        as_candidates(boxes[frame], scores[frame], None if labels is None else labels[frame])
+        _as_frame(frame, boxes[frame], scores[frame], None if labels is None else labels[frame])
         for frame in range(len(boxes))
     ]
     return list(map(like, _core.nms_batch(frames, options, backend, threads), boxes))
 
 
+@names_wrong_arguments
 def suppression_mask(
     boxes: Array,
     threshold: float,

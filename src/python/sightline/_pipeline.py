@@ -5,10 +5,12 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from typing import Any
 
 import numpy as np
 
 from sightline import _core
+from sightline._arguments import names_wrong_arguments
 from sightline._arrays import Array, as_candidates, as_points, like, on_host
 
 _PoseLists = tuple[list[float], list[float]]
@@ -101,6 +103,13 @@ def _as_stamp(stamp_ns: int | None) -> int | None:
     return stamp
 
 
+def _as_detections(fields: dict[str, Any], model: Array) -> Detections:
+    for name in ("boxes", "scores", "labels", "candidate_indices"):
+        fields[name] = like(fields[name], model)
+    fields["extras"] = {name: like(values, model) for name, values in fields["extras"].items()}
+    return Detections(**fields)
+
+
 class Pipeline:
     """Takes a cloud or ready-made boxes to detections.
 
@@ -112,6 +121,7 @@ class Pipeline:
         overrides: "KEY=VALUE" strings, such as "nms.0.threshold=0.3" or "runtime.threads=2".
     """
 
+    @names_wrong_arguments
     def __init__(self, config: str | PathLike[str], *, overrides: Sequence[str] = ()) -> None:
         self._native = _core.Pipeline(config, overrides)
         self._warns_of_no_pose = self._native.past_sweeps() > 0
@@ -130,7 +140,7 @@ class Pipeline:
     ) -> PreparedFrame:
         """Takes a cloud through preprocessing, voxels and pillar features, for your own network.
 
-        The arguments are those of `run`, which then takes the network's boxes.
+        The arguments are those of `run`. `run_boxes` then takes the network's boxes.
         """
         fields = self._native.prepare(as_points(points), *self._place(stamp_ns, world_from_sensor))
         for name, value in fields.items():
@@ -142,35 +152,35 @@ class Pipeline:
 
     def run(
         self,
-        frame: Array | Mapping[str, Array],
+        frame: Array,
         *,
         stamp_ns: int | None = None,
         world_from_sensor: Pose | None = None,
     ) -> Detections:
-        """Detects boxes in one frame. Those of a cloud are in the model's frame.
+        """Detects boxes in one cloud. They are in the model's frame.
 
         Args:
-            frame: Points as [N, 3 or more] (x, y, z, then intensity), or ready-made boxes as a
-                mapping with "boxes" [N, 7], "scores" [N] and, if there are any, "labels" [N].
+            frame: Points as [N, 3 or more]: x, y, z, then intensity.
             stamp_ns: When a cloud was taken. Only `preprocess.past_sweeps` reads it and the pose.
             world_from_sensor: Takes a cloud into a frame that stands still, such as map or odom.
         """
         if isinstance(frame, Mapping):
-            if set(frame) - {"labels"} != {"boxes", "scores"}:
-                raise ValueError(
-                    f"frame: keys are {list(frame)}, expected boxes, scores and perhaps labels"
-                )
-            model = frame["boxes"]
-            candidates = as_candidates(model, frame["scores"], frame.get("labels"))
-            fields = self._native.run_boxes(candidates)
-        else:
-            model = frame
-            place = self._place(stamp_ns, world_from_sensor)
-            fields = self._native.run_points(as_points(frame), *place)
-        for name in ("boxes", "scores", "labels", "candidate_indices"):
-            fields[name] = like(fields[name], model)
-        fields["extras"] = {name: like(values, model) for name, values in fields["extras"].items()}
-        return Detections(**fields)
+            raise TypeError(
+                f"frame: type is {type(frame).__name__}, expected points as [N, 3 or more]; "
+                "ready-made boxes go to run_boxes(boxes, scores, labels)"
+            )
+        place = self._place(stamp_ns, world_from_sensor)
+        return _as_detections(self._native.run_points(as_points(frame), *place), frame)
+
+    def run_boxes(self, boxes: Array, scores: Array, labels: Array | None = None) -> Detections:
+        """Takes ready-made boxes, such as a network's, through the score threshold and NMS steps.
+
+        Args:
+            boxes: [N, 7].
+            scores: [N].
+            labels: [N] indices into `classes`. Without them, every box has label 0.
+        """
+        return _as_detections(self._native.run_boxes(as_candidates(boxes, scores, labels)), boxes)
 
     def _place(
         self, stamp_ns: int | None, pose: Pose | None

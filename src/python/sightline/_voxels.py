@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sightline import _core
+from sightline._arguments import names_wrong_arguments
 from sightline._arrays import Array, as_points, like
 from sightline._core import VoxelForm
 
@@ -25,6 +26,7 @@ def _voxelize(
     return first, coords, counts
 
 
+@names_wrong_arguments
 def voxelize(
     points: Array,
     *,
@@ -59,6 +61,7 @@ def voxelize(
     return _voxelize(points, (range, voxel_size), (max_points, max_voxels), form, backend, threads)
 
 
+@names_wrong_arguments
 def voxelize_dynamic(
     points: Array,
     *,

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sightline import _core
+from sightline._arguments import names_wrong_arguments
 from sightline._arrays import Array, HostArray, as_output, is_tensor, like, on_host
 
 __all__ = ["floor", "max", "select", "upsample_nearest3d"]
@@ -63,6 +64,7 @@ class _Values:
         return result.view(self._model.dtype) if self.bfloat16 else result
 
 
+@names_wrong_arguments
 def floor(x: Array, *, out: Array | None = None, backend: str = "cpu", threads: int = 1) -> Array:
     """Rounds down. Integers, NaN, infinities and -0 pass through; `out=x` works in place."""
     values = _Values(x)
@@ -72,6 +74,7 @@ def floor(x: Array, *, out: Array | None = None, backend: str = "cpu", threads: 
     return values.result(out, target)
 
 
+@names_wrong_arguments
 def max(x: Array, *, backend: str = "cpu", threads: int = 1) -> Array:
     """The largest of all elements, as a NumPy scalar or a tensor of no dimensions.
 
@@ -86,6 +89,7 @@ def max(x: Array, *, backend: str = "cpu", threads: int = 1) -> Array:
     return values.result(None, target)[()]
 
 
+@names_wrong_arguments
 def select(
     condition: Array,
     a: Array,
@@ -114,6 +118,7 @@ def select(
     return values.result(out, target)
 
 
+@names_wrong_arguments
 def upsample_nearest3d(
     x: Array,
     size: Sequence[int],
