@@ -22,6 +22,8 @@ constexpr float kFarAway = 15;
 constexpr float kLeastTurn = 0.08F;
 // A cluster shows at least this share of its class's length or width.
 constexpr float kLeastSide = 0.35F;
+// What shows this share of its width is no wall.
+constexpr float kMostOfWidth = 0.75F;
 // An object that reaches the top beam may be the foot of something taller.
 constexpr float kUnseenTop = 0.6F;
 // An object that is this badly hemmed in is not tried elsewhere.
@@ -35,6 +37,12 @@ constexpr float kBroadsideLikelihood = 0.65F;
 constexpr float kShortLikelihood = 0.9F;
 constexpr float kLooseShiftLikelihood = 0.95F;
 constexpr float kShiftLikelihood = 0.8F;
+
+bool is_vehicle(const ClassPrior& prior) { return prior.size[1] > 1.2F; }
+
+Interval body_of(const Appearance& seen, const ClassPrior& prior) {
+  return {seen.ground() + kBody.min * prior.size[2], seen.ground() + kBody.max * prior.size[2]};
+}
 
 // An extent near the prior's was probably seen whole; a much shorter one says nothing.
 float completed_extent(float seen, float usual) {
@@ -71,12 +79,26 @@ Footprint completed(Footprint seen, int length_axis, const ClassPrior& prior) {
   return seen;
 }
 
+Box box_on(const Footprint& footprint, int length_axis, const Appearance& seen,
+           const ClassPrior& prior) {
+  const auto [x, y] = footprint.centre();
+  const float height = completed_extent(seen.top(), prior.size[2]);
+  const float yaw = footprint.axes.yaw - static_cast<float>(length_axis * kPi / 2);
+  return {x,
+          y,
+          seen.ground() + height / 2,
+          footprint.along[length_axis].length(),
+          footprint.along[1 - length_axis].length(),
+          height,
+          yaw};
+}
+
 }  // namespace
 
 bool BoxProposer::may_be(const Appearance& cluster, const ClassPrior& prior) const {
   const float likelihood = top_likelihood(cluster);
   return likelihood * best_possible_score(cluster, prior) >= kLeastScore ||
-         may_be_fragment(cluster, prior);
+         may_be_fragment(cluster, prior) || may_be_cut_off(cluster, prior);
 }
 
 float BoxProposer::top_likelihood(const Appearance& seen) const {
@@ -86,7 +108,7 @@ float BoxProposer::top_likelihood(const Appearance& seen) const {
 
 Proposal BoxProposer::propose(const Appearance& fitted, const Appearance& facing,
                               const ClassPrior& prior) const {
-  Proposal best;
+  Proposal best = may_be_cut_off(fitted, prior) ? propose_cut_off(fitted, prior) : Proposal{};
   const auto consider = [&](int length_axis, const Appearance& cluster, float likelihood) {
     const float score_to_beat = std::max(best.score, kLeastScore);
     const Proposal next =
@@ -133,19 +155,41 @@ Proposal BoxProposer::propose_along(int length_axis, const Appearance& cluster,
   if (score < score_to_beat) return {};
 
   const auto [footprint, fit] = place(seen, length_axis, prior, score_to_beat / score);
-  score *= fit;
 
-  const auto [x, y] = footprint.centre();
-  const float height = completed_extent(seen.top(), prior.size[2]);
-  const float yaw = footprint.axes.yaw - static_cast<float>(length_axis * kPi / 2);
-  const Box box{x,
-                y,
-                seen.ground() + height / 2,
-                footprint.along[length_axis].length(),
-                footprint.along[1 - length_axis].length(),
-                height,
-                yaw};
-  return {box, score, prior.label};
+  return {box_on(footprint, length_axis, seen, prior), score * fit, prior.label};
+}
+
+bool BoxProposer::may_be_cut_off(const Appearance& cluster, const ClassPrior& prior) const {
+  const std::array<Vec2, 4> corners = cluster.footprint().corners();
+  return is_vehicle(prior) && std::any_of(corners.begin(), corners.end(),
+                                          [&](Vec2 corner) { return image_.is_at_edge(corner); });
+}
+
+// A forward view looks along the road, and shows only the far end of a vehicle that is alongside.
+// So that end stays put, and the box grows back, out of the view.
+Proposal BoxProposer::propose_cut_off(const Appearance& cluster, const ClassPrior& prior) const {
+  const Footprint part = cluster.footprint();
+  const Vec2 forward = part.axes.to_local(image_.forward());
+  const int length_axis = std::abs(forward[1]) > std::abs(forward[0]) ? 1 : 0;
+  if (!image_.is_at_edge(part.axes.to_world({part.along[0].near_end(), part.along[1].near_end()})))
+    return {};
+
+  Footprint footprint = completed(part, length_axis, prior);
+  const auto [min, max] = part.along[length_axis];
+  const float length = footprint.along[length_axis].length();
+  footprint.along[length_axis] =
+      forward[length_axis] > 0 ? Interval{max - length, max} : Interval{min, min + length};
+  if (footprint.widened(kOwnVehicle).contains({0, 0})) return {};
+
+  float score = prior.weight * top_likelihood(cluster) * size_score(cluster, length_axis, prior) *
+                std::max(presence_score(cluster, length_axis, prior), stub_score(cluster, prior));
+  if (score < kLeastScore) return {};
+  RayCounts rays = image_.probe(footprint, body_of(cluster, prior));
+  rays.hits = std::max(rays.hits, 1);  // A body that is out of view is not hidden.
+  score *= solidity_score(rays, prior) *
+           isolation_score(cluster, look_around(footprint, cluster, prior));
+  if (score < kLeastScore) return {};
+  return {box_on(footprint, length_axis, cluster, prior), score, prior.label};
 }
 
 // The beams on a far car's bumper, boot and roof lie further apart than the car from a fence. So a
@@ -164,8 +208,7 @@ Appearance BoxProposer::with_fragments(const Appearance& cluster, int length_axi
 // Grows what was seen to the size of the class, into space that the sensor did not see to be free.
 BoxProposer::Placement BoxProposer::place(const Appearance& seen, int length_axis,
                                           const ClassPrior& prior, float score_to_beat) const {
-  const Interval body{seen.ground() + kBody.min * prior.size[2],
-                      seen.ground() + kBody.max * prior.size[2]};
+  const Interval body = body_of(seen, prior);
   const Footprint part = seen.footprint();
   Placement best{completed(part, length_axis, prior)};
   // Moving a box can clear it of free space and of neighbours, but hardly changes its hits.
@@ -178,7 +221,7 @@ BoxProposer::Placement BoxProposer::place(const Appearance& seen, int length_axi
     rays.passed = 0;
     if (likelihood == 1) attainable = solidity_score(rays, prior);
     if (score <= std::max(best.score, score_to_beat)) return;
-    const float isolation = isolation_score(seen, look_around(footprint, seen));
+    const float isolation = isolation_score(seen, look_around(footprint, seen, prior));
     if (isolation < kBuried) attainable = 0;
     score *= isolation;
     if (score > best.score) best = {footprint, score};
@@ -205,13 +248,23 @@ BoxProposer::Placement BoxProposer::place(const Appearance& seen, int length_axi
   return best;
 }
 
-Surroundings BoxProposer::look_around(const Footprint& footprint, const Appearance& seen) const {
+Surroundings BoxProposer::look_around(const Footprint& footprint, const Appearance& seen,
+                                      const ClassPrior& prior) const {
   const float overhead = seen.top() + kOverhead;
   const Footprint own = seen.footprint().widened(kSurroundings.min);
   const Footprint box = footprint.widened(kSurroundings.min);
+  Footprint nearby = footprint.widened(kSurroundings.max);
+  // Vehicles park by walls. One that shows its width is no piece of what stands beyond its far
+  // side.
+  const int across = 1 - footprint.longer_axis();
+  const Interval width = footprint.along[across];
+  if (is_vehicle(prior) && own.along[across].length() > kMostOfWidth * width.length()) {
+    if (width.min > 0) nearby.along[across].max = box.along[across].max;
+    if (width.max < 0) nearby.along[across].min = box.along[across].min;
+  }
   int inside = 0;
   Surroundings around;
-  cells_.for_each_in(footprint.widened(kSurroundings.max), [&](const StandingCell& cell) {
+  cells_.for_each_in(nearby, [&](const StandingCell& cell) {
     if (cell.low > overhead) return;
     if (cell.top > overhead) {
       around.taller += cell.points;

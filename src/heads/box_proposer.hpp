@@ -37,12 +37,15 @@ class BoxProposer {
   };
   Proposal propose_along(int length_axis, const Appearance& cluster, const ClassPrior& prior,
                          float likelihood, float score_to_beat) const;
+  bool may_be_cut_off(const Appearance& cluster, const ClassPrior& prior) const;
+  Proposal propose_cut_off(const Appearance& cluster, const ClassPrior& prior) const;
   float top_likelihood(const Appearance& seen) const;
   Appearance with_fragments(const Appearance& cluster, int length_axis,
                             const ClassPrior& prior) const;
   Placement place(const Appearance& seen, int length_axis, const ClassPrior& prior,
                   float score_to_beat) const;
-  Surroundings look_around(const Footprint& footprint, const Appearance& seen) const;
+  Surroundings look_around(const Footprint& footprint, const Appearance& seen,
+                           const ClassPrior& prior) const;
 
   const StandingCells& cells_;
   const RangeImage& image_;

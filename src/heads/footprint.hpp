@@ -33,6 +33,7 @@ struct Interval {
 
   float length() const { return max - min; }
   float centre() const { return (min + max) / 2; }
+  float near_end() const { return centre() > 0 ? min : max; }
   bool contains(float value) const { return value >= min && value <= max; }
   Interval widened(float margin) const { return {min - margin, max + margin}; }
 };
@@ -47,6 +48,7 @@ struct Footprint {
     along[1].include(local[1]);
   }
 
+  int longer_axis() const { return along[1].length() > along[0].length() ? 1 : 0; }
   Vec2 centre() const { return axes.to_world({along[0].centre(), along[1].centre()}); }
   std::array<Vec2, 4> corners() const {
     return {

@@ -153,6 +153,7 @@ class GeometricHead::Impl {
       image_.add(xyz[0], xyz[1], xyz[2], finite);
     }
     cells_.finish(maps);
+    image_.finish();
   }
 
   void propose(const Tier& tier, float cell_size) {
@@ -183,7 +184,9 @@ class GeometricHead::Impl {
       const Proposal proposal = proposer.propose(fitted, facing, *prior);
       if (proposal.score > 0) keep(proposal);
     }
-    if (const int first = split_row(members, count, fitted.footprint(), tier.longest, cell_size)) {
+    int first = split_abreast(members, count, fitted.footprint(), tier.longest);
+    if (first == 0) first = split_row(members, count, fitted.footprint(), tier.longest, cell_size);
+    if (first > 0) {
       fit_cluster(tier, members, first, cell_size);
       fit_cluster(tier, members + first, count - first, cell_size);
     }

@@ -22,6 +22,9 @@ constexpr float kLeastSlopeDistance = 5;
 // In slope. A beam does not start at the origin, so its slope varies with distance.
 constexpr float kTopBeamWidth = 0.015F;
 
+// In metres. A view that was cut for a camera has its apex a little off the sensor.
+constexpr float kEdgeWidth = 0.4F;
+
 // A cloud with more points has about two for each pixel that it covers, so half of them will do.
 constexpr std::int64_t kDenseCloud = 90'000;
 
@@ -125,6 +128,32 @@ void RangeImage::add(const float* x, const float* y, const float* z, int count) 
     const float distance = length_of({x[i], y[i]});
     if (distance > kLeastSlopeDistance) top_slope_ = std::max(top_slope_, z[i] / distance);
   }
+}
+
+// The view is what the longest run of columns with no return leaves over.
+void RangeImage::finish() {
+  std::array<std::uint16_t, kColumns> nearest;
+  nearest.fill(kNoReturn);
+  for (int row = 0; row < kRows; ++row) {
+    for (int column = 0; column < kColumns; ++column) {
+      nearest[column] = std::min(nearest[column], distances_[row * kRowStride + column]);
+    }
+  }
+  edges_.reset();
+  for (int column = 0, blind = 0; column < 2 * kColumns && !edges_; ++column) {
+    if (nearest[column % kColumns] == kNoReturn) {
+      ++blind;
+    } else if (const int run = std::exchange(blind, 0); run > kColumns / 2 && run < column) {
+      edges_ = {directions_[column % kColumns], directions_[(column - run - 1) % kColumns]};
+    }
+  }
+  if (edges_) forward_ = {(*edges_)[0][0] + (*edges_)[1][0], (*edges_)[0][1] + (*edges_)[1][1]};
+}
+
+bool RangeImage::is_at_edge(Vec2 point) const {
+  if (!edges_) return false;
+  const auto left_of = [&](Vec2 edge) { return edge[0] * point[1] - edge[1] * point[0]; };
+  return std::min(left_of((*edges_)[0]), -left_of((*edges_)[1])) < kEdgeWidth;
 }
 
 bool RangeImage::sees_above(float distance, float z) const {

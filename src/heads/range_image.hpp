@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "heads/footprint.hpp"
@@ -33,12 +34,20 @@ class RangeImage {
   /// The points are finite. How they are divided into blocks does not matter.
   void add(const float* x, const float* y, const float* z, int count);
 
+  /// Ends the cloud. What follows needs this.
+  void finish();
+
   /// Looks at the solid over `footprint`, which does not hold the sensor, between two heights.
   RayCounts probe(const Footprint& footprint, Interval z) const;
 
   /// Whether a return was seen clearly above this point's elevation, in any direction. If not, the
   /// point is on the top beam, and the object may go on above it.
   bool sees_above(float distance, float z) const;
+
+  /// If the scan is a forward view, such as a camera's share of it, the direction of its middle.
+  Vec2 forward() const { return forward_; }
+  /// Whether `point` lies at or beyond an edge of such a view.
+  bool is_at_edge(Vec2 point) const;
 
  private:
   void probe_column(int column, const Footprint& footprint, Interval z, RayCounts& counts) const;
@@ -50,6 +59,9 @@ class RangeImage {
   std::int64_t points_added_ = 0;
   /// The greatest z over ground distance.
   float top_slope_ = 0;
+  Vec2 forward_{};
+  /// The directions of the view's right and left edge, unless it is wider than a half turn.
+  std::optional<std::array<Vec2, 2>> edges_;
 };
 
 }  // namespace sightline::geometric

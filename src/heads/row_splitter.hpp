@@ -1,4 +1,4 @@
-// Parts objects that stand in a row with less than a cell between them, as parked cars do.
+// Parts objects that stand too close for the grid to tell apart, as parked cars do.
 #pragma once
 
 #include "heads/appearance.hpp"
@@ -15,5 +15,10 @@ bool may_be_row(const Appearance& cluster, const ClassPrior& prior);
 /// cells before the dip to the front and returns their number, which is below `count`; else 0.
 int split_row(StandingCell* cells, int count, const Footprint& footprint, const ClassPrior& prior,
               float cell_size);
+
+/// If `footprint` is too wide for one object of the class, looks for a free strip along it, about
+/// one width from its near side: a car may stand by a fence or another car. The result is as above.
+int split_abreast(StandingCell* cells, int count, const Footprint& footprint,
+                  const ClassPrior& prior);
 
 }  // namespace sightline::geometric

@@ -37,14 +37,17 @@ float excess_score(float extent, int axis, const ClassPrior& prior) {
   return bell(excess / (prior.spread * prior.size[axis] + kError[axis]));
 }
 
+float grounded_score(const Appearance& seen, const ClassPrior& prior) {
+  return 1 - ramp(seen.low() / prior.size[2], 0.55F, 1);
+}
+
 float stature_score(const Appearance& seen, const ClassPrior& prior) {
   const float usual_height = prior.size[2];
   // The top may lie up to one beam above the highest point.
   const float beam_gap = kBeamSpacing * length_of(seen.footprint().centre());
   const float shortfall = std::max(usual_height - seen.top() - beam_gap, 0.0F);
   const float tall = bell(shortfall / (prior.spread * usual_height + 0.05F));
-  const float grounded = 1 - ramp(seen.low() / usual_height, 0.55F, 1);
-  return tall * grounded * share(seen.points(), 15);
+  return tall * grounded_score(seen, prior) * share(seen.points(), 15);
 }
 
 // One whole side should show, and something behind it: a wall has no depth.
@@ -73,6 +76,11 @@ float size_score(const Appearance& seen, int length_axis, const ClassPrior& prio
 float presence_score(const Appearance& seen, int length_axis, const ClassPrior& prior) {
   const std::array<float, 3> extents = extents_of(seen, length_axis);
   return stature_score(seen, prior) * outline_score(extents[0], extents[1], prior);
+}
+
+float stub_score(const Appearance& seen, const ClassPrior& prior) {
+  const float tall = ramp(seen.top() / prior.size[2], 0.3F, 0.5F);
+  return 0.6F * tall * grounded_score(seen, prior) * share(seen.points(), 60);
 }
 
 float best_possible_score(const Appearance& seen, const ClassPrior& prior) {

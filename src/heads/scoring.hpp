@@ -18,6 +18,9 @@ float size_score(const Appearance& seen, int length_axis, const ClassPrior& prio
 /// Whether it is as tall as the class, stands on the ground, and shows enough of itself.
 float presence_score(const Appearance& seen, int length_axis, const ClassPrior& prior);
 
+/// Takes the place of presence_score() where the view cuts off all but an end, such as a bonnet.
+float stub_score(const Appearance& seen, const ClassPrior& prior);
+
 /// An upper bound on the weight and the two scores above for any heading, from `seen` in any axes.
 float best_possible_score(const Appearance& seen, const ClassPrior& prior);
 
