@@ -228,8 +228,9 @@ Status GeometricHead::reserve(std::int64_t points, Growth growth) {
 }
 
 std::int64_t GeometricHead::max_candidates(std::int64_t points) const {
+  // A cluster that is cut apart is proposed as well as its parts.
   const std::int64_t clusters =
-      std::clamp<std::int64_t>(points / options().min_points, 0, kMaxProposals);
+      2 * std::clamp<std::int64_t>(points / options().min_points, 0, kMaxProposals);
   const std::size_t per_cluster = options().cluster_gaps.size() * options().priors.size();
   return std::min(clusters * static_cast<std::int64_t>(per_cluster), kMaxProposals);
 }

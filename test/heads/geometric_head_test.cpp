@@ -148,6 +148,50 @@ TEST(GeometricHead, GrowsAPartlySeenCarAwayFromTheSensor) {
   }
 }
 
+void expect_car_however_turned(const std::vector<float>& points, float x, float y) {
+  for (const Turn& turn : kTurns) {
+    EXPECT_GT(best_iou(turn(Box{x, y, 0, 4, 1.7F, 1.5F, 0}), detect(turn(points)).boxes), 0.75)
+        << turn.angle;
+  }
+}
+
+// The near end and the near side of a car at (17, 3.85).
+std::vector<float> yard_with_car() {
+  std::vector<float> points = yard();
+  add_side(points, 15, 4.7F, 15, 3, 1.5F);
+  add_side(points, 15, 3, 19, 3, 1.5F);
+  return points;
+}
+
+TEST(GeometricHead, PartsACarFromAFenceOfItsOwnHeight) {
+  std::vector<float> points = yard_with_car();
+  add_side(points, 12, 4.95F, 23, 4.95F, 1.5F);
+  expect_car_however_turned(points, 17, 3.85F);
+}
+
+TEST(GeometricHead, FindsACarThatIsParkedByATallWall) {
+  std::vector<float> points = yard_with_car();
+  add_side(points, 5, 5.1F, 30, 5.1F, 3);
+  expect_car_however_turned(points, 17, 3.85F);
+}
+
+TEST(GeometricHead, GrowsABonnetAtTheEdgeOfAForwardViewBackOutOfIt) {
+  // Ground within 40 degrees of x, and a building ahead.
+  std::vector<float> points;
+  for (int step = 8; step < 60; ++step) {
+    const float x = static_cast<float>(step) / 2;
+    add_side(points, x, -0.84F * x, x, 0.84F * x, 0.01F);
+  }
+  add_side(points, 30, -2, 30, 2, 6);
+  add_side(points, 4.2F, 3.5F, 5.4F, 3.5F, 0.9F);
+  add_side(points, 5.4F, 3.5F, 5.4F, 4.2F, 0.9F);
+  expect_car_however_turned(points, 3.4F, 4.35F);
+
+  // Seen all round, the same shape is too small for a car.
+  add_side(points, -20, -30, -20, 30, 0.01F);
+  EXPECT_EQ(detect(points).size(), 0);
+}
+
 TEST(GeometricHead, LeavesWallsAndPolesAlone) {
   std::vector<float> points = yard();
   add_side(points, 8, 6, 30, 6, 1.5F);
