@@ -27,11 +27,14 @@ inline constexpr int kBoxFields = 7;
 /// N boxes of float32 or float16 that the caller owns. Field f of box i is the element at
 /// `f * field_stride + i * box_stride`. The layout is always stated, never guessed: N may be 7.
 struct BoxesView {
+  /// A call that is given boxes with this stride fails.
+  static constexpr std::int64_t kUnstated = INT64_MIN;
+
   const void* data = nullptr;
   DataType type = DataType::kFloat32;
   std::int64_t count = 0;
-  std::int64_t field_stride = 0;
-  std::int64_t box_stride = 1;
+  std::int64_t field_stride = kUnstated;
+  std::int64_t box_stride = kUnstated;
   Device device;
 
   /// A dense [7, count] array on the host.
@@ -44,7 +47,8 @@ struct BoxesView {
   template <class T>
   static BoxesView from_rows(const T* first, std::int64_t count,
                              std::int64_t row_length = kBoxFields) {
-    return {first, data_type_of<T>(), count, 1, row_length, {}};
+    return {first, data_type_of<T>(), count, 1, row_length >= kBoxFields ? row_length : kUnstated,
+            {}};
   }
 
   /// Any view of shape [7, N].
@@ -107,7 +111,8 @@ struct CandidatesView {
                  const std::int32_t* label_array = nullptr)
       : boxes(box_view),
         scores(score_array, {box_view.count}, {1}),
-        labels(label_array, {box_view.count}, {1}) {}
+        labels(label_array ? ConstTensorView(label_array, {box_view.count}, {1})
+                           : ConstTensorView()) {}
 
   bool has_labels() const { return labels.data != nullptr; }
 };

@@ -81,7 +81,8 @@ class MaskKernel {
 };
 
 /// Starts with every box flagged. For each row in turn whose box is still flagged, it keeps the
-/// box and ANDs the row into the flags. One thread at a time may use an object.
+/// box and ANDs the row into the flags. An invalid box's row is all 1, so it is kept: drop such
+/// boxes beforehand, as Nms does. One thread at a time may use an object.
 class MaskReduction {
  public:
   /// Begins a mask of this tiling. It allocates only for more boxes than it has had before.

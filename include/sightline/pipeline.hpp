@@ -84,8 +84,9 @@ class Pipeline {
   /// Forgets all past sweeps, for a new sequence.
   void reset();
 
-  /// All candidates of the last run, as float32 with labels, before the score threshold:
-  /// what Detections::candidate_indices points into. Empty after a failure.
+  /// The candidates of the last run, as float32 with labels: what Detections::candidate_indices
+  /// points into. Empty after a failure. For the caller's boxes and the geometric head these are
+  /// all of them, before the score threshold. Other heads may leave out any that are not kept.
   const Candidates& candidates() const;
 
   /// The config that the object was made from.

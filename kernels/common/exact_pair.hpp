@@ -89,7 +89,7 @@ SIGHTLINE_PORTABLE bool is_exempt(const PairRule& rule, float box_x, float box_y
   const Sector& sector = rule.sector;
   const double edge = Abs(y * sector.cos - x * sector.sin) * sector.rise / sector.run;
   // Both sides are evaluated, so that loops over this vectorise.
-  return static_cast<int>(x * sector.cos + y * sector.sin > edge) |
+  return static_cast<int>(x * sector.cos + y * sector.sin > edge - sector.slack) |
          static_cast<int>(Abs(x) + Abs(y) == 0);
 }
 

@@ -20,10 +20,12 @@ struct ClassThreshold {
   double threshold;
 };
 
-/// on_sight's exempt sector holds the points with along > |across| · rise / run.
+/// on_sight's exempt sector holds the points with along > |across| · rise / run - slack.
 struct Sector {
   double cos = 1, sin = 0;
   double rise = 1, run = 0;
+  /// Infinite for the full circle, whose edges would otherwise leave out one ray.
+  double slack = 0;
 };
 
 struct PairRule {

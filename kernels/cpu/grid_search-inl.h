@@ -114,6 +114,7 @@ class Search {
     };
     for (int index = 0; index < grid_.tier_count; ++index) {
       const Tier& tier = grid_.tiers[index];
+      if (probe.ignores(tier)) continue;
       for_each_run(grid_, tier, own.x[lane], own.y[lane], probe.reach(tier), search_run);
     }
   }

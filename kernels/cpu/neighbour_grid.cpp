@@ -79,38 +79,63 @@ RadiusSpread spread_of(const NeighbourGrid& grid, float floor, float ceiling) {
   return {total, smallest, std::max(mean, smallest), GetLane(MaxOfLanes(FloatTag(), most))};
 }
 
-/// How far a typical box of a tier searches within it, at the threshold that reaches farthest.
-float typical_reach(const PairRule& rule, const RadiusSpread& radii) {
-  const auto [lowest, highest] = rule.threshold_range();
-  if (!is_iou(rule.metric)) return centre_reach(rule, highest);
-  return lowest > 0.5 ? radii.mean * centre_fraction(lowest) : radii.mean + radii.most;
+/// How far most searches reach in the tier `own`, which the larger tiers follow up to `end`.
+float typical_reach(const NeighbourGrid& grid, const RadiusSpread* own, const RadiusSpread* end) {
+  const PairRule& rule = grid.rule;
+  const BoxColumns& boxes = grid.boxes;
+  if (!is_iou(rule.metric)) {
+    // By some of the boxes, as a rare class may have a far wider threshold than the rest.
+    double widest = rule.class_count == 0 ? rule.threshold : 0;
+    for (std::int64_t pick = 0; pick < 8 && rule.class_count != 0; ++pick) {
+      widest = std::max(widest, rule.threshold_of(boxes.labels[pick * boxes.count / 8]));
+    }
+    return centre_reach(rule, widest);
+  }
+  const double lowest = rule.threshold_range().first;
+  float reach = is_high(lowest) ? own->mean * centre_fraction(lowest) : own->mean + own->most;
+  // Many larger boxes that search this tier too must not each have to cross countless tiny cells.
+  for (const RadiusSpread* larger = own + 1; larger != end; ++larger) {
+    const float area = larger->mean * larger->mean;
+    if (larger->count < 256 || is_too_small(own->most, area, static_cast<float>(lowest))) continue;
+    const float share = static_cast<float>(larger->count) / static_cast<float>(boxes.count);
+    reach = std::max(reach, std::sqrt(area * share) / 2);
+  }
+  return reach;
 }
 
-Tier make_tier(const PairRule& rule, const RadiusSpread& radii, std::uint32_t first_cell) {
+Tier make_tier(const RadiusSpread& radii, float reach, std::uint32_t first_cell) {
   // A few blocks are searched sooner than their cells are worked out.
   const int table_bits = radii.count <= 4 * kBlockSize ? 0 : bit_width(radii.count - 1) - 2;
   // Each row costs a loop and each column nearly nothing, so a search spans two rows.
-  const float per_reach = 1 / std::clamp(typical_reach(rule, radii), 1e-30F, 1e30F);
+  const float per_reach = 1 / std::clamp(reach, 1e-30F, 1e30F);
   return {radii.most, per_reach,        per_reach / 2,
           first_cell, 1U << table_bits, 32 - std::max(table_bits, 1)};
 }
 
 /// Splits the boxes into tiers by rising radius, and returns the number of cells.
 std::uint32_t plan_tiers(NeighbourGrid& grid) {
-  grid.tier_count = 0;
-  std::uint32_t cells = 0;
+  RadiusSpread tiers[kMaxTiers];
+  int count = 0;
   for (float floor = kIdle;;) {
     RadiusSpread radii = spread_of(grid, floor, kInfinity);
-    if (radii.count == 0) return cells;
     const std::uint32_t remaining = radii.count;
+    if (remaining == 0) break;
     // Every search is as wide as the tier's largest box, so that must not be far above the rest.
     const auto ceiling = [&] { return std::min(4 * radii.mean, 64 * radii.least); };
     while (radii.most > ceiling()) radii = spread_of(grid, floor, ceiling());
-    const Tier& tier = grid.tiers[grid.tier_count++] = make_tier(grid.rule, radii, cells);
-    cells += tier.cell_count;
-    if (radii.count == remaining) return cells;
+    tiers[count++] = radii;
+    if (radii.count == remaining) break;
     floor = radii.most;
   }
+
+  grid.tier_count = count;
+  std::uint32_t cells = 0;
+  for (int index = 0; index < count; ++index) {
+    grid.tiers[index] =
+        make_tier(tiers[index], typical_reach(grid, tiers + index, tiers + count), cells);
+    cells += grid.tiers[index].cell_count;
+  }
+  return cells;
 }
 
 /// Writes each box's cell; that of an idle box is `idle_cell`.

@@ -58,7 +58,7 @@ class IouProbe {
     Limits(const PairRule& /*rule*/, double iou)
         : threshold(iou),
           can_suppress(iou + kIouTolerance < 1),
-          is_high(iou > 0.5),
+          is_high(sightline::is_high(iou)),
           share(static_cast<float>((iou + kIouTolerance) / (1 + iou + kIouTolerance))),
           fraction(is_high ? centre_fraction(iou) : 1) {}
 
@@ -80,6 +80,12 @@ class IouProbe {
     span_ = {(cos * half_x + sin * half_y) * limits.fraction + slack,
              (sin * half_x + cos * half_y) * limits.fraction + slack};
     quarter_area_ = half_x * half_y;
+  }
+
+  HWY_INLINE bool ignores(const Tier& tier) const {
+    // The share is below the threshold. An infinite radius marks an area that may have overflowed.
+    return is_too_small(tier.max_radius, 4 * quarter_area_, limits_.share) &&
+           std::isfinite(radius_);
   }
 
   HWY_INLINE Reach reach(const Tier& tier) const {
@@ -236,6 +242,7 @@ class CircleProbe {
   HWY_INLINE CircleProbe(const Block& block, std::uint32_t lane, const Limits& limits)
       : limits_(limits), x_(block.x[lane]), y_(block.y[lane]) {}
 
+  static bool ignores(const Tier& /*tier*/) { return false; }
   HWY_INLINE Reach reach(const Tier& /*tier*/) const { return {limits_.reach, limits_.reach}; }
 
   HWY_INLINE Flags near(const Block& block, std::uint32_t lane) const {
@@ -288,6 +295,7 @@ class SightProbe {
                           ? kLeastMargin
                           : std::numeric_limits<float>::infinity()) {}
 
+  static bool ignores(const Tier& /*tier*/) { return false; }
   HWY_INLINE Reach reach(const Tier& tier) const { return circle_.reach(tier); }
 
   HWY_INLINE Flags near(const Block& block, std::uint32_t lane) const {

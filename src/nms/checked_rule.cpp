@@ -14,6 +14,7 @@ Sector make_sector(const OnSightOptions& sight) {
     const double half_width = std::min(std::fabs(sight.sector_width) / 2, kPi);
     sector.rise = std::cos(half_width);
     sector.run = std::sin(half_width);  // At 0, no point is inside.
+    if (half_width == kPi) sector.slack = INFINITY;
   }
   return sector;
 }

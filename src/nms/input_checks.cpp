@@ -1,5 +1,6 @@
 #include "nms/input_checks.hpp"
 
+#include <algorithm>
 #include <type_traits>
 
 #include "core/data_types.hpp"
@@ -65,12 +66,17 @@ Status check_boxes(std::string_view operation, const BoxesView& boxes) {
     return invalid_argument("{}: there are {} boxes, expected 0 to {}", operation, boxes.count,
                             kMaxBoxes);
   }
+  if (boxes.count != 0 && std::min(boxes.field_stride, boxes.box_stride) == BoxesView::kUnstated) {
+    return invalid_argument(
+        "{}: the boxes have no layout, expected both strides, or rows of at least 7 values",
+        operation);
+  }
   SIGHTLINE_TRY(check_float_type(operation, "boxes", boxes.type));
   return check_host_memory(operation, "boxes", boxes.data, boxes.device, boxes.count);
 }
 
 Status check_labels(std::string_view operation, const ConstTensorView& labels, std::int64_t count) {
-  if (labels.data == nullptr) return {};
+  if (labels.data == nullptr && (labels.shape.rank() == 0 || count == 0)) return {};
   SIGHTLINE_TRY(check_one_per_box(operation, "labels", labels, count));
   return visit_type(labels.type, [&](auto element) -> Status {
     using T = decltype(element);

@@ -56,7 +56,7 @@ RegionSplit::Layout::Layout(const PairRule& rule, const BoxesView& boxes, Staged
   const BoxColumns& sample = staged.columns();
   if (sample.count == 0) return;
   const auto quantile = [&](float share, auto measure) {
-    float values[kChunk];
+    float values[kChunk] = {};
     for (std::int32_t i = 0; i < sample.count; ++i) values[i] = measure(sample.box(i));
     float* const wanted = values + static_cast<int>(share * static_cast<float>(sample.count - 1));
     std::nth_element(values, wanted, values + sample.count);
@@ -67,7 +67,7 @@ RegionSplit::Layout::Layout(const PairRule& rule, const BoxesView& boxes, Staged
   largest_squared_diagonal = 1.6F * quantile(0.997F, squared_diagonal) + 1e-30F;
   const float diagonal = std::sqrt(largest_squared_diagonal) * (1 + kReachSlack);
   halo = !is_iou(rule.metric) ? centre_reach(rule, highest)
-         : lowest > 0.5       ? diagonal / 2 * centre_fraction(lowest)
+         : is_high(lowest)    ? diagonal / 2 * centre_fraction(lowest)
                               : diagonal;
 
   const auto x_of = [](const Box& box) { return box.x; };

@@ -58,6 +58,13 @@ TEST(NmsLayouts, BadViewsAreNamed) {
   EXPECT_TRUE(refused([](auto& v) { v.boxes.device.kind = DeviceKind::kCuda; },
                       StatusCode::kUnsupported, "boxes are on cuda:0"));
 
+  EXPECT_TRUE(
+      refused([](auto& v) { v.labels.data = nullptr; }, StatusCode::kNullPointer, "labels"));
+  EXPECT_TRUE(refused([&](auto& v) { v.boxes = BoxesView::from_rows(scene.scores.data(), 3, 5); },
+                      StatusCode::kInvalidArgument, "rows of at least 7"));
+  EXPECT_TRUE(refused([](auto& v) { v.boxes.field_stride = BoxesView().field_stride; },
+                      StatusCode::kInvalidArgument, "no layout"));
+
   NmsOptions by_class;
   by_class.class_thresholds[0] = 0.1;
   EXPECT_TRUE(failed(nms({scene.boxes.view(), scene.scores.data()}, by_class),

@@ -83,6 +83,17 @@ TEST(NmsSizes, ThousandsOfBoxesOnOneSpot) {
   }
 }
 
+TEST(NmsSizes, ManyTinyBoxesAmongOrdinaryOnes) {
+  Candidates scene = detector_scene(1200, 300, 40, 3);
+  scene.labels.clear();
+  for (std::int64_t i = 0; i < scene.size(); i += 2) {
+    scene.boxes.field(BoxField::kDx)[i] = scene.boxes.field(BoxField::kDy)[i] = 0.02F;
+  }
+  for (const double threshold : {0.0, 4e-5, 7e-4, 0.5}) {
+    EXPECT_TRUE(matches_reference(scene, nms_options(Metric::kIouBev, threshold)));
+  }
+}
+
 RC_GTEST_PROP(NmsProperty, DetectorScenes, ()) {
   Dice dice;
   NmsOptions options = dice.options();

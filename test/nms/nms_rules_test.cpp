@@ -144,6 +144,8 @@ TEST(NmsOnSight, TheSectorAndSensorCanBeMoved) {
   NmsOptions options = nms_options(Metric::kOnSight, 0.5);
   options.on_sight.sector_width = 0;
   EXPECT_TRUE(suppress(car_at(20), car_at(24), options));
+  options.on_sight.sector_width = 2 * kPi;
+  EXPECT_FALSE(suppress(car_at(-20), car_at(-24), options));
   options.on_sight.sector_width = 1;
   options.on_sight.sector_direction = kPi / 2;
   EXPECT_TRUE(suppress(car_at(20), car_at(24), options));

@@ -29,6 +29,7 @@ def awkward(case: CandidateSet) -> Iterator[CandidateSet]:
     yield replace(case, name="all scores equal", scores=np.ones_like(case.scores))
     yield changed("all boxes identical", np.s_[:], [-20, 5, 0, 4, 2, 1.5, 0.3])
     yield replace(case, name="threshold 0", threshold=0)
+    yield changed("half are 2 cm wide", np.s_[::2, 3:5], 0.02)
     yield changed("half are zero padding", np.s_[::2], 0)
 
 
