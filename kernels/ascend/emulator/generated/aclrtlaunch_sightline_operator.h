@@ -1,0 +1,11 @@
+// Stands in for the launch stub that CANN generates from device/operator_kernel.cpp.
+#pragma once
+
+#include <cstdint>
+
+#include "acl/acl.h"
+
+#define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel
+
+std::uint32_t aclrtlaunch_sightline_operator(std::uint32_t cores, aclrtStream stream, void* task,
+                                             void* output, void* first, void* second, void* third);

@@ -1,0 +1,67 @@
+#include "kernels/ascend/emulator/global_memory.hpp"
+
+#include <cstring>
+#include <map>
+#include <mutex>
+
+#include "core/scratch.hpp"
+
+namespace sightline::ascend::emulator::global_memory {
+namespace {
+
+struct Allocation {
+  std::size_t bytes = 0;
+  Scratch<std::uint8_t> memory, written;
+};
+
+struct Registry {
+  std::mutex mutex;
+  std::map<std::uintptr_t, Allocation> by_address;
+};
+
+/// Never destroyed, since buffers with static lifetime may outlast it.
+Registry& registry() {
+  static auto& instance = *new Registry;
+  return instance;
+}
+
+}  // namespace
+
+void* allocate(std::size_t bytes) {
+  if (bytes > PTRDIFF_MAX) return nullptr;
+  try {
+    Allocation allocation{bytes, {}, {}};
+    allocation.memory.reserve(static_cast<std::int64_t>(bytes));
+    allocation.written.reserve(static_cast<std::int64_t>(bytes));
+    void* const memory = std::memset(allocation.memory.data(), 0xA5, bytes);
+    std::memset(allocation.written.data(), 0, bytes);
+    const std::lock_guard lock(registry().mutex);
+    registry().by_address.emplace(reinterpret_cast<std::uintptr_t>(memory), std::move(allocation));
+    return memory;
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+bool release(void* memory) {
+  const std::lock_guard lock(registry().mutex);
+  return registry().by_address.erase(reinterpret_cast<std::uintptr_t>(memory)) != 0;
+}
+
+std::int64_t allocation_count() {
+  const std::lock_guard lock(registry().mutex);
+  return static_cast<std::int64_t>(registry().by_address.size());
+}
+
+std::uint8_t* written_flags(const void* memory, std::size_t bytes) {
+  const auto address = reinterpret_cast<std::uintptr_t>(memory);
+  const std::lock_guard lock(registry().mutex);
+  auto holder = registry().by_address.upper_bound(address);
+  if (holder == registry().by_address.begin()) return nullptr;
+  const auto& [start, allocation] = *--holder;
+  const std::size_t offset = address - start;
+  if (offset > allocation.bytes || bytes > allocation.bytes - offset) return nullptr;
+  return allocation.written.data() + offset;
+}
+
+}  // namespace sightline::ascend::emulator::global_memory
