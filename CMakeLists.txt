@@ -8,6 +8,7 @@ option(SIGHTLINE_BUILD_SAMPLES "Build the samples (needs sightline::io)" ${PROJE
 option(SIGHTLINE_BUILD_TESTS "Build the tests (needs the program)" OFF)
 option(SIGHTLINE_BUILD_BENCHMARKS "Build the benchmarks (needs sightline::io)" OFF)
 option(SIGHTLINE_BUILD_PYTHON "Build the Python extension (needs nanobind)" OFF)
+option(SIGHTLINE_ASCEND "Build the Ascend back end with CANN, instead of its emulator" OFF)
 option(SIGHTLINE_WARNINGS_AS_ERRORS "Stop the build at a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -19,6 +20,7 @@ endif()
 
 include(cmake/targets.cmake)
 include(cmake/library.cmake)
+include(cmake/ascend.cmake)
 if(SIGHTLINE_BUILD_TESTS)
   enable_testing()
 endif()

@@ -6,10 +6,14 @@ include(GoogleTest)
 sightline_sources(test_sources
   test/support test/core test/kernels test/ops test/nms test/voxel test/bev test/heads test/pipeline test/io
   test/cli)
-add_executable(sightline_tests EXCLUDE_FROM_ALL ${test_sources})
+if(NOT SIGHTLINE_ASCEND)
+  sightline_sources(emulator_tests test/kernels/ascend)
+endif()
+add_executable(sightline_tests EXCLUDE_FROM_ALL ${test_sources} ${emulator_tests})
+target_include_directories(sightline_tests PRIVATE ${SIGHTLINE_EMULATOR_INCLUDES})
 sightline_configure_target(sightline_tests)
 # Tests spend their time in the library, so they are compiled for a quick build.
-target_compile_options(sightline_tests PRIVATE -O1)
+target_compile_options(sightline_tests PRIVATE -O1 -fno-strict-aliasing)
 target_compile_definitions(sightline_tests PRIVATE
   SIGHTLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   SIGHTLINE_PROGRAM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sightline")

@@ -12,7 +12,8 @@ clang-format --dry-run --Werror "${files[@]}"
 # Headers are checked through the sources that include them. pip builds the Python extension, so
 # its compile commands are in a build folder of their own.
 for file in "${files[@]}"; do
-  [[ $file == *.cpp ]] || continue
+  # Only CANN has the headers of the custom operator.
+  [[ $file == *.cpp && $file != */custom_op/* ]] || continue
   [[ $file == src/python/* ]] && echo "-p build/venv-build $file" || echo "-p build $file"
 done | xargs --no-run-if-empty --max-lines=1 --max-procs="$(nproc)" \
   clang-tidy --quiet --extra-arg=-fno-caret-diagnostics

@@ -22,7 +22,8 @@ struct ContextOptions {
   std::string backend = "cpu";
   /// Which of the back end's devices.
   int device_index = 0;
-  /// The caller's cudaStream_t or aclrtStream; null makes the context own one. Null on the CPU.
+  /// The caller's cudaStream_t or aclrtStream, which must outlive the context; null makes the
+  /// context own one. Null on the CPU.
   void* stream = nullptr;
   /// Host threads, the calling one included: 1 to kMaxThreads. Results do not depend on it.
   int threads = 1;

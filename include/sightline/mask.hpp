@@ -64,8 +64,8 @@ class MaskKernel {
   /// After this, binding up to `boxes` boxes and running allocate nothing. It unbinds the boxes.
   Status reserve(std::int64_t boxes, Growth growth = Growth::kGrow);
 
-  /// Takes in the boxes, already in visiting order, for the runs that follow. They are in host
-  /// memory, which is free again on return. Labels are as in CandidatesView.
+  /// Takes in the boxes, already in visiting order, for the runs that follow. They are on the host
+  /// or the context's device, and are free again on return. Labels are as in CandidatesView.
   Status bind(const Tiling& tiling, const BoxesView& boxes, const ConstTensorView& labels = {});
 
   /// Enqueues the writing of `rows` into `mask`: dense int16 [rows.size(), aligned_count] on the

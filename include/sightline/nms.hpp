@@ -76,8 +76,8 @@ class Nms {
   /// to make the vectors of a new NmsResult that long.
   Status reserve(std::int64_t boxes, Growth growth = Growth::kGrow);
 
-  /// Takes candidates in host memory, and returns once `result` is complete. No boxes give an
-  /// empty result, and so does a failure.
+  /// Takes candidates on the host or the context's device, and returns once `result` is complete.
+  /// No boxes give an empty result, and so does a failure.
   Status run(const CandidatesView& candidates, NmsResult& result);
 
   /// Runs separate frames, spread over the context's threads; results[i] belongs to frames[i].

@@ -8,7 +8,8 @@
 // may share an address. An output may not overlap an input, unless the operator works in place and
 // both name the same elements in the same order. If an operand is empty, nothing is written.
 //
-// Work is enqueued on the context's stream; on the CPU it is done on return.
+// Work is enqueued on the context's stream; on the CPU it is done on return. docs/ascend.md says
+// where that back end waits or allocates.
 #pragma once
 
 #include <array>

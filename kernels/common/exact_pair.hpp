@@ -58,12 +58,12 @@ SIGHTLINE_PORTABLE double footprint_overlap(const Footprint<double>& one,
 
   // The overlap lies where a strip of a crosses a strip of b. That bound takes over for slivers so
   // thin that the integral's rounding would outweigh their area.
-  constexpr double kLeastSlope = 1e-150;
+  constexpr double kTinySlope = 1e-150;
   const double strips =
-      4 * Min(Min(a.half_y * b.half_y, a.half_x * b.half_x) / Max(at.sin, kLeastSlope),
-              Min(a.half_y * b.half_x, a.half_x * b.half_y) / Max(at.cos, kLeastSlope));
+      4 * Min(Min(a.half_y * b.half_y, a.half_x * b.half_x) / Max(at.sin, kTinySlope),
+              Min(a.half_y * b.half_x, a.half_x * b.half_y) / Max(at.cos, kTinySlope));
   const double most = Min(Min(area(a), area(b)), strips);
-  return Min(Max(shared_area(a, b, at, kLeastSlope), 0), most);
+  return Min(Max(shared_area(a, b, at, kTinySlope), 0), most);
 }
 
 /// The shared area, or for iou_3d the shared volume.

@@ -21,8 +21,8 @@ class MaskWriter {
   /// Makes room for the calls below. May throw std::bad_alloc.
   virtual Status reserve(std::int64_t boxes) = 0;
 
-  /// What both arguments point to stays unchanged until the next bind().
-  virtual Status bind(const BoxColumns& boxes, const PairRule& rule) = 0;
+  /// What the boxes and the rule point to stays unchanged until the next bind().
+  virtual Status bind(const Tiling& tiling, const BoxColumns& boxes, const PairRule& rule) = 0;
 
   /// Enqueues the writing of `rows`, the first at `mask`, spread over cores as the tiling says.
   /// `wanted` is null, or a host array with a flag for every box: rows flagged 0 may be skipped.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "kernels/common/box_columns.hpp"
 #include "kernels/common/portable.hpp"
 #include "sightline/suppression.hpp"
 
@@ -61,5 +62,25 @@ struct PairRule {
     return threshold;
   }
 };
+
+/// False for a threshold that no pair can pass.
+inline bool can_suppress(Metric metric, double threshold) {
+  return is_iou(metric) ? threshold + kIouTolerance < 1 : threshold > 0;
+}
+
+/// An IoU exceeds the threshold if the overlap exceeds this share of the two sizes together.
+inline float overlap_share(double threshold) {
+  return static_cast<float>((threshold + kIouTolerance) / (1 + threshold + kIouTolerance));
+}
+
+/// 0 unless headings wrap.
+inline float turns_per_radian(const OnSightOptions& sight) {
+  return sight.wrap_heading ? static_cast<float>(1 / (2 * kPi)) : 0;
+}
+
+/// Farther from the sensor, on_sight's own float64 rounding shows, and only it can tell its result.
+inline bool ray_fits_float(double range_squared, double threshold_squared) {
+  return range_squared < std::min(1e16 * threshold_squared, 1e18);
+}
 
 }  // namespace sightline

@@ -3,12 +3,10 @@
 
 #include <algorithm>
 
+#include "kernels/common/margins.h"
 #include "kernels/common/pair_rule.hpp"
 
 namespace sightline {
-
-/// Reaches are widened by this much of themselves, which covers their own rounding.
-inline constexpr float kReachSlack = 1e-5F;
 
 inline bool is_high(double iou_threshold) { return iou_threshold >= 0.5; }
 

@@ -24,7 +24,7 @@ class CpuMaskWriter final : public MaskWriter {
     return {};
   }
 
-  Status bind(const BoxColumns& boxes, const PairRule& rule) override {
+  Status bind(const Tiling& /*tiling*/, const BoxColumns& boxes, const PairRule& rule) override {
     grid_.build(boxes, rule);
     return {};
   }

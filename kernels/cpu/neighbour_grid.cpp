@@ -25,18 +25,15 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 /// The radius of an idle box.
 constexpr float kIdle = -1;
 
-/// Bounding radii. The floor keeps error margins clear of underflow. Beyond the ceiling, products
-/// could overflow, so the radius is infinite, which leaves every pair to the float64 routine.
+/// Bounding radii. An infinite one leaves every pair to the float64 routine.
 void measure_boxes(const BoxColumns& boxes, float* radii) {
-  constexpr float kFloor = 1e-9F;
-  constexpr float kCeiling = 1e9F;
   const float* heights = boxes[BoxField::kDz] ? boxes[BoxField::kDz] : boxes[BoxField::kDx];
   for (std::int32_t rank = 0; rank < boxes.count; rank += kLanes) {
     const Floats dx = load(boxes[BoxField::kDx] + rank);
     const Floats dy = load(boxes[BoxField::kDy] + rank);
     const Floats dz = load(heights + rank);
-    Floats radius = MulAdd(Sqrt(MulAdd(dx, dx, dy * dy)), floats(0.5F), floats(kFloor));
-    radius = IfThenElse(Max(Max(dx, dy), dz) > floats(kCeiling), floats(kInfinity), radius);
+    Floats radius = MulAdd(Sqrt(MulAdd(dx, dx, dy * dy)), floats(0.5F), floats(kLeastRadius));
+    radius = IfThenElse(Max(Max(dx, dy), dz) > floats(kLargestLength), floats(kInfinity), radius);
     const Flags active =
         AndNot(IsNaN(load(boxes[BoxField::kX] + rank)), Min(Min(dx, dy), dz) > floats(0));
     Store(IfThenElse(active, radius, floats(kIdle)), FloatTag(), radii + rank);

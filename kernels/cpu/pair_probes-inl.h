@@ -38,9 +38,6 @@ struct Reach {
   float x, y;
 };
 
-/// Added to margins whose terms can underflow.
-inline constexpr float kLeastMargin = 1e-30F;
-
 template <class Block>
 HWY_INLINE Floats squared_distance(const Block& block, std::uint32_t lane, float x, float y) {
   const Floats dx = load(block.x + lane) - floats(x);
@@ -57,15 +54,14 @@ class IouProbe {
   struct Limits {
     Limits(const PairRule& /*rule*/, double iou)
         : threshold(iou),
-          can_suppress(iou + kIouTolerance < 1),
+          can_suppress(sightline::can_suppress(TheMetric, iou)),
           is_high(sightline::is_high(iou)),
-          share(static_cast<float>((iou + kIouTolerance) / (1 + iou + kIouTolerance))),
+          share(overlap_share(iou)),
           fraction(is_high ? centre_fraction(iou) : 1) {}
 
     double threshold;
     bool can_suppress;
     bool is_high;
-    /// IoU exceeds the threshold if the overlap exceeds this share of the two sizes together.
     float share;
     float fraction;
   };
@@ -125,7 +121,7 @@ class IouProbe {
                                                MulAdd(at.sin, b.half_x, at.cos * b.half_y)));
       }
       if (verdict.leaves_any(asked)) {
-        const Floats area = shared_area(a, b, at, 1e-12);
+        const Floats area = shared_area(a, b, at, kLeastSlope);
         verdict = verdict_from(area, area);
       }
     }
@@ -138,9 +134,6 @@ class IouProbe {
   }
 
  private:
-  /// Of the squared sum of the two radii. Rounding, the vector sine's included, stays under 5e-6.
-  static constexpr float kAreaError = 2e-5F;
-
   /// A pair suppresses if its shared footprint has a positive excess.
   struct Goal {
     HWY_INLINE Floats excess(Floats area) const {
@@ -209,9 +202,6 @@ class IouProbe {
   Reach span_;
 };
 
-/// Of a few float32 operations on exact inputs, relative to their terms.
-inline constexpr float kShortError = 2e-6F;
-
 /// "Closer than `distance`", on squares.
 struct DistanceTest {
   explicit DistanceTest(double distance)
@@ -229,7 +219,7 @@ class CircleProbe {
   struct Limits {
     Limits(const PairRule& rule, double metres)
         : threshold(metres),
-          can_suppress(metres > 0),
+          can_suppress(sightline::can_suppress(rule.metric, metres)),
           reach(centre_reach(rule, metres)),
           distance(rule.metric == Metric::kCircle ? metres : rule.sight.max_distance) {}
 
@@ -273,7 +263,7 @@ class SightProbe {
           sensor_y(rule.sight.sensor_y),
           squared(static_cast<float>(metres * metres)),
           max_turn(static_cast<float>(rule.sight.max_heading_difference)),
-          turns_per_radian(rule.sight.wrap_heading ? static_cast<float>(1 / (2 * kPi)) : 0) {}
+          turns_per_radian(sightline::turns_per_radian(rule.sight)) {}
 
     double sensor_x, sensor_y;
     float squared;
@@ -290,8 +280,7 @@ class SightProbe {
         ray_x_(static_cast<float>(x_ - limits.sensor_x)),
         ray_y_(static_cast<float>(y_ - limits.sensor_y)),
         range_squared_(ray_x_ * ray_x_ + ray_y_ * ray_y_),
-        // So far out, the float64 rule's own rounding shows, and only it can tell its result.
-        least_margin_(range_squared_ < std::min(1e16F * limits.squared, 1e18F)
+        least_margin_(ray_fits_float(range_squared_, limits.squared)
                           ? kLeastMargin
                           : std::numeric_limits<float>::infinity()) {}
 

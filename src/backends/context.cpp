@@ -7,6 +7,7 @@
 
 #include "backends/context_access.hpp"
 #include "core/errors.hpp"
+#include "kernels/ascend/host/ascend_backend.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 
 namespace sightline {
@@ -41,20 +42,24 @@ Status validate(const ContextOptions& options) {
 
 Context::Context() {
   // It holds nothing that changes, so all default contexts can share it without allocating.
-  static const Context shared = ContextAccess::make({}, cpu::make_backend);
+  static const Context shared = *ContextAccess::make({}, cpu::make_backend);
   state_ = shared.state_;
 }
 
 Result<Context> Context::create(const ContextOptions& options) {
   return catch_out_of_memory([&]() -> Result<Context> {
     SIGHTLINE_TRY(validate(options));
-    if (options.backend != "cpu") {
+    if (options.backend != "cpu" && options.backend != SIGHTLINE_ASCEND_BACKEND) {
       return failure(StatusCode::kUnsupported,
                      "context: backend '{}' is not in this build, which has: {}", options.backend,
                      fmt::join(available_backends(), ", "));
     }
     try {
-      return ContextAccess::make(options, cpu::make_backend);
+      if (options.backend == "cpu") return ContextAccess::make(options, cpu::make_backend);
+      return ContextAccess::make(options, [&](ThreadPool& threads) {
+        return ascend::make_backend(SIGHTLINE_ASCEND_BACKEND, options.device_index, options.stream,
+                                    threads);
+      });
     } catch (const std::system_error& error) {
       return failure(StatusCode::kOutOfMemory, "context: cannot start {} threads: {}",
                      options.threads, error.what());
@@ -69,7 +74,7 @@ int Context::threads() const { return state_->threads.size(); }
 int Context::cores() const { return state_->backend->cores(); }
 Status Context::synchronize() const { return state_->backend->synchronize(); }
 
-std::vector<std::string> available_backends() { return {"cpu"}; }
+std::vector<std::string> available_backends() { return {"cpu", SIGHTLINE_ASCEND_BACKEND}; }
 std::string_view cpu_instruction_set() { return cpu::instruction_set(); }
 std::string_view version() { return SIGHTLINE_VERSION; }
 

@@ -22,11 +22,13 @@ struct Context::State {
 struct ContextAccess {
   static auto& state(const Context& context) { return *context.state_; }
 
-  /// A context whose back end is `make_backend(thread_pool)`.
+  /// A context whose back end is `make_backend(thread_pool)`, which may fail.
   template <class MakeBackend>
-  static Context make(const ContextOptions& options, const MakeBackend& make_backend) {
+  static Result<Context> make(const ContextOptions& options, const MakeBackend& make_backend) {
     auto state = std::make_shared<Context::State>(options);
-    state->backend = make_backend(state->threads);
+    Result<std::unique_ptr<Backend>> backend(make_backend(state->threads));
+    if (!backend.ok()) return backend.status();
+    state->backend = *std::move(backend);
     return Context(std::move(state));
   }
 };

@@ -8,9 +8,6 @@
 
 namespace sightline {
 
-/// A mask row is a whole number of 32-byte blocks.
-inline constexpr std::int64_t kRowAlignment = 16;
-
 /// Fails unless make_tiling could have made it.
 Status check_tiling(std::string_view operation, const Tiling& tiling);
 

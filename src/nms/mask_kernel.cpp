@@ -4,6 +4,7 @@
 #include "core/capacity.hpp"
 #include "core/errors.hpp"
 #include "kernels/common/mask_writer.hpp"
+#include "nms/box_fetcher.hpp"
 #include "nms/checked_rule.hpp"
 #include "nms/input_checks.hpp"
 #include "nms/mask_checks.hpp"
@@ -27,8 +28,9 @@ class MaskKernel::Impl {
     return capacity_.reserve(boxes, growth, [this](std::int64_t count) { return allocate(count); });
   }
 
-  Status bind(const Tiling& tiling, const BoxesView& boxes, const ConstTensorView& labels) {
+  Status bind(const Tiling& tiling, BoxesView boxes, ConstTensorView labels) {
     tiling_.reset();
+    SIGHTLINE_TRY(fetcher_.fetch(context_, boxes, labels));
     SIGHTLINE_TRY(check_tiling(kOperation, tiling));
     SIGHTLINE_TRY(check_boxes(kOperation, boxes));
     if (boxes.count != tiling.box_count ||
@@ -41,7 +43,7 @@ class MaskKernel::Impl {
     SIGHTLINE_TRY(capacity_.admit(boxes.count, [this](std::int64_t n) { return allocate(n); }));
 
     staged_.stage(rule_.get().metric, boxes, labels, nullptr, static_cast<int>(boxes.count));
-    SIGHTLINE_TRY(writer_->bind(staged_.columns(), rule_.get()));
+    SIGHTLINE_TRY(writer_->bind(tiling, staged_.columns(), rule_.get()));
     tiling_ = tiling;
     return {};
   }
@@ -70,6 +72,7 @@ class MaskKernel::Impl {
   std::unique_ptr<MaskWriter> writer_;
   CheckedRule rule_;
   Capacity capacity_{kOperation, "boxes", kMaxBoxes};
+  BoxFetcher fetcher_;
   StagedBoxes staged_;
   /// Set while boxes are bound.
   std::optional<Tiling> tiling_;

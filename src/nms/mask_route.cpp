@@ -25,7 +25,7 @@ Status MaskRoute::run(const BoxColumns& boxes, DataType type, const PairRule& ru
                       Survivors& survivors) {
   const Result<Tiling> tiling = make_tiling(boxes.count, type, context_);
   SIGHTLINE_TRY(tiling.status());
-  SIGHTLINE_TRY(writer_->bind(boxes, rule));
+  SIGHTLINE_TRY(writer_->bind(*tiling, boxes, rule));
   SIGHTLINE_TRY(reduction_.reset(*tiling));
 
   const std::int64_t band_rows = band_values_ / tiling->aligned_count;

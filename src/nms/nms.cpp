@@ -7,6 +7,7 @@
 #include "backends/context_access.hpp"
 #include "core/capacity.hpp"
 #include "core/errors.hpp"
+#include "nms/box_fetcher.hpp"
 #include "nms/checked_rule.hpp"
 #include "nms/frame_suppressor.hpp"
 #include "nms/input_checks.hpp"
@@ -37,7 +38,8 @@ void clear(NmsResult& result) {
 
 class Nms::Impl {
  public:
-  explicit Impl(const Context& context) : context_(context), suppressors_(context.threads()) {}
+  explicit Impl(const Context& context)
+      : context_(context), fetchers_(context.threads()), suppressors_(context.threads()) {}
 
   Status set_options(const NmsOptions& options) {
     SIGHTLINE_TRY(validate(options));
@@ -57,9 +59,9 @@ class Nms::Impl {
     return capacity_.reserve(boxes, growth, [this](std::int64_t count) { return allocate(count); });
   }
 
-  Status run(const CandidatesView& candidates, NmsResult& result) {
+  Status run(CandidatesView candidates, NmsResult& result) {
     return fill(result, [&] {
-      SIGHTLINE_TRY(check(candidates));
+      SIGHTLINE_TRY(fetch_and_check(0, candidates));
       SIGHTLINE_TRY(admit(candidates.boxes.count));
       result.kept.reserve(std::min<std::int64_t>({capacity_.count(), plan_.top_k, plan_.max_keep}));
       if (plan_.record_suppressors) result.suppressed_by.reserve(capacity_.count());
@@ -79,9 +81,10 @@ class Nms::Impl {
     threads_of(context_).run(static_cast<int>(workers), [&](int worker) {
       for (std::size_t frame = next_frame++; frame < frames.size(); frame = next_frame++) {
         Status status = fill(results[frame], [&] {
-          SIGHTLINE_TRY(check(frames[frame]));
-          SIGHTLINE_TRY(admit_for_worker(worker, frames[frame].boxes.count));
-          return suppressors_[worker].run(plan_, frames[frame], results[frame]);
+          CandidatesView candidates = frames[frame];
+          SIGHTLINE_TRY(fetch_and_check(worker, candidates));
+          SIGHTLINE_TRY(admit_for_worker(worker, candidates.boxes.count));
+          return suppressors_[worker].run(plan_, candidates, results[frame]);
         });
         if (status.ok()) continue;
         const std::lock_guard lock(shared_state);
@@ -104,7 +107,8 @@ class Nms::Impl {
     return status;
   }
 
-  Status check(const CandidatesView& candidates) const {
+  Status fetch_and_check(int worker, CandidatesView& candidates) {
+    SIGHTLINE_TRY(fetchers_[worker].fetch(context_, candidates));
     SIGHTLINE_TRY(check_candidates(kOperation, candidates));
     return rule_.check_labels(kOperation, candidates.has_labels() || candidates.boxes.count == 0);
   }
@@ -126,7 +130,8 @@ class Nms::Impl {
   CheckedRule rule_;
   NmsPlan plan_;
   Capacity capacity_{kOperation, "boxes", kMaxBoxes};
-  /// One for each thread; only batches use more than the first.
+  /// One of both for each thread; only batches use more than the first.
+  std::vector<BoxFetcher> fetchers_;
   std::vector<FrameSuppressor> suppressors_;
 };
 

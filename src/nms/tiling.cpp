@@ -1,8 +1,6 @@
-#include <algorithm>
-
 #include "backends/context_access.hpp"
-#include "core/bits.hpp"
 #include "core/errors.hpp"
+#include "kernels/common/tile.hpp"
 #include "nms/mask_checks.hpp"
 #include "sightline/mask.hpp"
 #include "sightline/nms.hpp"
@@ -10,7 +8,6 @@
 namespace sightline {
 
 Result<Tiling> make_tiling(std::int64_t box_count, DataType type, int cores) {
-  constexpr std::int64_t kBlockBytes = 256;
   if (type != DataType::kFloat32 && type != DataType::kFloat16) {
     return failure(StatusCode::kUnsupported, "tiling: type is {}, expected float32 or float16",
                    to_string(type));
@@ -19,16 +16,7 @@ Result<Tiling> make_tiling(std::int64_t box_count, DataType type, int cores) {
     return invalid_argument("tiling: box_count is {}, expected 1 to {}", box_count, kMaxBoxes);
   }
   if (cores < 1) return invalid_argument("tiling: cores is {}, expected 1 or more", cores);
-
-  Tiling tiling;
-  tiling.key = type == DataType::kFloat32 ? 1 : 2;
-  tiling.box_count = box_count;
-  tiling.aligned_count = round_up(box_count, kRowAlignment);
-  tiling.padded_count =
-      round_up(tiling.aligned_count, kBlockBytes / static_cast<std::int64_t>(size_of(type)));
-  tiling.used_cores = static_cast<int>(std::min<std::int64_t>(box_count, cores));
-  tiling.rows_per_core = tiling.rows_of_core(0, tiling.all_rows()).size();
-  return tiling;
+  return tile(box_count, type == DataType::kFloat16, cores);
 }
 
 Result<Tiling> make_tiling(std::int64_t box_count, DataType type, const Context& context) {

@@ -112,11 +112,11 @@ void suppression_mask(const InputArray& rows, const std::optional<InputArray>& l
   if (boxes.count == 0) return;
   const Tiling tiling = value_of(make_tiling(boxes.count, boxes.type, context));
   const ConstTensorView label_view = view_of(labels);
-  const TensorView mask = view_of(out);
-  run_without_gil([&] {
+  const auto write = [&](const TensorView& mask) {
     const Status bound = kernel.bind(tiling, boxes, label_view);
     return bound.ok() ? kernel.run(mask) : bound;
-  });
+  };
+  run_on_device(context, write, view_of(out));
 }
 
 void iou(const InputArray& a_rows, const InputArray& b_rows, const OutputArray& out,

@@ -19,27 +19,30 @@ template <auto Operator>
 void unary(const InputArray& x, const OutputArray& out, bool bfloat16, std::string_view backend,
            int threads) {
   const Context& context = workspace_for(backend, threads).context;
-  run_without_gil(
-      [&] { return Operator(values_of(x, bfloat16), values_of(out, bfloat16), context); });
+  run_on_device(
+      context, [&](const auto& to, const auto& from) { return Operator(from, to, context); },
+      values_of(out, bfloat16), values_of(x, bfloat16));
 }
 
 void select(const InputArray& condition, const InputArray& a, const InputArray& b,
             const OutputArray& out, bool bfloat16, std::string_view backend, int threads) {
   const Context& context = workspace_for(backend, threads).context;
-  run_without_gil([&] {
-    return ops::select(view_of(condition), values_of(a, bfloat16), values_of(b, bfloat16),
-                       values_of(out, bfloat16), context);
-  });
+  run_on_device(
+      context,
+      [&](const auto& to, const auto&... from) { return ops::select(from..., to, context); },
+      values_of(out, bfloat16), view_of(condition), values_of(a, bfloat16), values_of(b, bfloat16));
 }
 
 void upsample(const InputArray& x, const OutputArray& out,
               std::optional<std::array<double, 3>> scales, bool bfloat16, std::string_view backend,
               int threads) {
   const Context& context = workspace_for(backend, threads).context;
-  run_without_gil([&] {
-    return ops::upsample_nearest3d(values_of(x, bfloat16), values_of(out, bfloat16), {scales},
-                                   context);
-  });
+  run_on_device(
+      context,
+      [&](const auto& to, const auto& from) {
+        return ops::upsample_nearest3d(from, to, {scales}, context);
+      },
+      values_of(out, bfloat16), values_of(x, bfloat16));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "backends/transfers.hpp"
 #include "python/arrays.hpp"
 #include "sightline/context.hpp"
 #include "sightline/nms.hpp"
@@ -29,6 +30,14 @@ void run_without_gil(const Work& work) {
     const nb::gil_scoped_release released;
     return work();
   }());
+}
+
+/// Runs call(out, inputs...) on copies of these host views on the context's device, without the
+/// GIL.
+template <class Call, class... Inputs>
+void run_on_device(const Context& context, const Call& call, const TensorView& out,
+                   const Inputs&... inputs) {
+  run_without_gil([&] { return call_on_device(context, call, out, inputs...); });
 }
 
 /// What a Python thread keeps from call to call, so that calls start no threads and find their

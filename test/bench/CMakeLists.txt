@@ -1,6 +1,9 @@
 find_package(benchmark REQUIRED)
 
 sightline_sources(bench_sources test/bench)
+if(SIGHTLINE_ASCEND)
+  list(FILTER bench_sources EXCLUDE REGEX ascend_bench)  # It reads the emulator's counts.
+endif()
 add_executable(sightline_bench EXCLUDE_FROM_ALL ${bench_sources})
 sightline_configure_target(sightline_bench)
 target_compile_definitions(sightline_bench PRIVATE SIGHTLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -88,9 +88,9 @@ TEST(Tiling, IsLoggedAtDebugLevel) {
   EXPECT_THAT(log.str(), testing::HasSubstr("box_count=100 aligned_count=112 padded_count=128"));
 }
 
-TEST(MaskKernel, EqualsTheReferenceOnEachInstructionSet) {
+TEST(MaskKernel, EqualsTheReferenceOnEachInstructionSetAndDevice) {
   for (const Metric metric : kAllMetrics) {
-    for (const int count : {1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 63, 64, 65, 200}) {
+    for (const int count : {1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 63, 64, 65, 200, 769}) {
       Candidates scene = detector_scene(count, 1 + count / 10, 15, count);
       if (count % 2 == 0) scene.labels.clear();
       scene.boxes.field(BoxField::kY)[count / 2] = NAN;
@@ -100,6 +100,10 @@ TEST(MaskKernel, EqualsTheReferenceOnEachInstructionSet) {
         EXPECT_EQ(mask_of(scene, rule, {}, count), expected)
             << to_string(metric) << ", " << count << " boxes, " << cpu_instruction_set();
       });
+      for (const Context& device : device_contexts()) {
+        EXPECT_EQ(mask_of(scene, rule, device, count), expected)
+            << to_string(metric) << ", " << count << " boxes, " << device.cores() << " cores";
+      }
     }
   }
 }
@@ -107,7 +111,8 @@ TEST(MaskKernel, EqualsTheReferenceOnEachInstructionSet) {
 TEST(MaskKernel, BandsThreadsAndDevicesGiveTheSameMask) {
   const Candidates scene = detector_scene(333, 15, 25, 2);
   const Mask expected = reference_mask(scene, {});
-  for (const Context& context : {cpu_context(1), cpu_context(4), separate_memory_context()}) {
+  for (const Context& context :
+       {cpu_context(1), cpu_context(4), separate_memory_context(), ascend_context()}) {
     for (const int band_rows : {1, 50, 333}) {
       EXPECT_EQ(mask_of(scene, {}, context, band_rows), expected);
     }

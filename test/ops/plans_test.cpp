@@ -209,7 +209,7 @@ struct RecordingBackend final : Backend, OperatorKernels {
 };
 
 struct OperatorBackend : testing::Test {
-  const Context context = ContextAccess::make(
+  const Context context = *ContextAccess::make(
       {}, [](ThreadPool& /*threads*/) { return std::make_unique<RecordingBackend>(); });
   RecordingBackend& backend = static_cast<RecordingBackend&>(backend_of(context));
   float value = 0;

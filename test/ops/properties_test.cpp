@@ -1,4 +1,5 @@
-// Each operator against a plain loop, over types, shapes, strides, threads and instruction sets.
+// Each operator against a plain loop, over types, shapes, strides, threads, instruction sets and
+// devices.
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -17,6 +18,16 @@ namespace {
 
 constexpr DataType kUpsampleTypes[] = {DataType::kUint8, DataType::kFloat16, DataType::kBFloat16,
                                        DataType::kFloat32, DataType::kFloat64};
+
+/// On the emulator, also a 950, which runs the most types on its vector cores.
+const std::vector<Context>& devices() {
+  static const std::vector<Context> all = [] {
+    std::vector<Context> contexts = device_contexts();
+    if (contexts.size() > 1) contexts.push_back(ascend_context(4));
+    return contexts;
+  }();
+  return all;
+}
 
 template <class Case>
 void for_each_seed(int count, const Case& run_case) {
@@ -99,12 +110,13 @@ TestTensor plain_floor(TestTensor& input, TestTensor output) {
 }
 
 void check_floor(TestTensor input, const TestTensor& output, const Context& context = {}) {
-  expect_on_each_instruction_set(output, plain_floor(input, output), [&](const TensorView& out) {
-    EXPECT_OK(ops::floor(input.view(), out, context));
-  });
+  expect_everywhere(
+      output, plain_floor(input, output), {input.view()},
+      [](auto& out, auto& in, auto& on) { return ops::floor(in[0], out, on); }, context, devices());
 }
 
-void check_max(Random& random, TestTensor input, const Context& context = {}) {
+void check_max(Random& random, TestTensor input, const Context& context = {},
+               const std::vector<Context>& on_devices = devices()) {
   const TensorView view = input.view();
   long double largest = -std::numeric_limits<long double>::infinity();
   for_each_index(view.shape, [&](const Dims& index) {
@@ -115,8 +127,9 @@ void check_max(Random& random, TestTensor input, const Context& context = {}) {
   const TestTensor output = dense(random, view.type, {});
   TestTensor expected = output;
   if (element_count(view.shape) != 0) write(view.type, largest, expected.at({}));
-  expect_on_each_instruction_set(
-      output, expected, [&](const TensorView& out) { EXPECT_OK(ops::max(view, out, context)); });
+  expect_everywhere(
+      output, expected, {view},
+      [](auto& out, auto& in, auto& on) { return ops::max(in[0], out, on); }, context, on_devices);
 }
 
 /// Any byte but 0 is true; this makes half of them 0.
@@ -136,10 +149,10 @@ TestTensor plain_select(TestTensor& condition, TestTensor& a, TestTensor& b, Tes
 
 void check_select(TestTensor condition, TestTensor a, TestTensor b, const TestTensor& output,
                   const Context& context = {}) {
-  expect_on_each_instruction_set(
-      output, plain_select(condition, a, b, output), [&](const TensorView& out) {
-        EXPECT_OK(ops::select(condition.view(), a.view(), b.view(), out, context));
-      });
+  expect_everywhere(
+      output, plain_select(condition, a, b, output), {condition.view(), a.view(), b.view()},
+      [](auto& out, auto& in, auto& on) { return ops::select(in[0], in[1], in[2], out, on); },
+      context, devices());
 }
 
 /// A shape that broadcasts to `shape`.
@@ -168,9 +181,12 @@ void check_upsample(TestTensor input, const TestTensor& output,
     }
     std::memcpy(expected.at(index), input.at(source), size_of(from.type));
   });
-  expect_on_each_instruction_set(output, expected, [&](const TensorView& out) {
-    EXPECT_OK(ops::upsample_nearest3d(from, out, options, context));
-  });
+  expect_everywhere(
+      output, expected, {from},
+      [&](auto& out, auto& in, auto& on) {
+        return ops::upsample_nearest3d(in[0], out, options, on);
+      },
+      context, devices());
 }
 
 TestTensor channels_last(Random& random, DataType type, const Dims& shape) {
@@ -217,15 +233,15 @@ TEST(OperatorProperties, FloorAndSelectInPlace) {
     const Dims shape = random_shape(random);
     TestTensor both = random_output(random, type, shape);
     refill_floats(random, both);
-    expect_on_each_instruction_set(both, plain_floor(both, both), [](const TensorView& view) {
-      EXPECT_OK(ops::floor(view, view));
-    });
+    expect_everywhere(
+        both, plain_floor(both, both), {},
+        [](auto& out, auto& /*in*/, auto& on) { return ops::floor(out, out, on); }, {}, devices());
     TestTensor flags = as_condition(random_input(random, DataType::kBool, shrunk(random, shape)));
     TestTensor a = random_input(random, type, shrunk(random, shape));
-    expect_on_each_instruction_set(both, plain_select(flags, a, both, both),
-                                   [&](const TensorView& view) {
-                                     EXPECT_OK(ops::select(flags.view(), a.view(), view, view));
-                                   });
+    expect_everywhere(
+        both, plain_select(flags, a, both, both), {flags.view(), a.view()},
+        [](auto& out, auto& in, auto& on) { return ops::select(in[0], in[1], out, out, on); }, {},
+        devices());
   });
 }
 
@@ -274,7 +290,7 @@ TEST(OperatorProperties, EveryHalfPrecisionValueThroughFloorAndMax) {
     for (std::int64_t value = 0; value < kValues && !HasFailure(); ++value) {
       std::fill_n(lanes, kLength, bits[(value + (value % 3 == 0 ? random() : 1)) % kValues]);
       lanes[value % kLength] = bits[value];
-      check_max(random, rivals);
+      check_max(random, rivals, {}, value % 16 == 0 ? devices() : std::vector<Context>());
     }
   }
 }

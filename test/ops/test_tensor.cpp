@@ -4,8 +4,10 @@
 #include <cstring>
 #include <numeric>
 
+#include "backends/transfers.hpp"
 #include "core/bits.hpp"
 #include "test/support/instruction_sets.hpp"
+#include "test/support/status_matchers.hpp"
 
 namespace sightline::test {
 
@@ -96,14 +98,26 @@ testing::AssertionResult TestTensor::same_as(const TestTensor& expected) const {
          << to_string(layout_.strides) << " differs at byte " << found - memory_.begin() - first_;
 }
 
-void expect_on_each_instruction_set(const TestTensor& output, const TestTensor& expected,
-                                    const std::function<void(const TensorView&)>& call) {
+void expect_everywhere(const TestTensor& output, const TestTensor& expected,
+                       const std::vector<ConstTensorView>& inputs, const OperatorCall& call,
+                       const Context& cpu, const std::vector<Context>& devices) {
   static const std::vector<std::int64_t> targets = instruction_sets();
   for (const std::int64_t target : targets) {
     const ForcedInstructionSet forced(target);
     TestTensor actual = output;
-    call(actual.view());
+    EXPECT_OK(call(actual.view(), inputs, cpu));
     EXPECT_TRUE(actual.same_as(expected)) << cpu_instruction_set();
+  }
+  for (const Context& device : devices) {
+    std::vector<DeviceCopy> copies;
+    std::vector<ConstTensorView> views;
+    for (const ConstTensorView& input : inputs) {
+      views.emplace_back(copies.emplace_back(value_of(DeviceCopy::of(input, device))).view);
+    }
+    TestTensor actual = output;
+    EXPECT_OK(call_on_device(
+        device, [&](const TensorView& out) { return call(out, views, device); }, actual.view()));
+    EXPECT_TRUE(actual.same_as(expected)) << to_string(device.device());
   }
 }
 

@@ -9,6 +9,7 @@
 #include <random>
 #include <vector>
 
+#include "sightline/context.hpp"
 #include "sightline/tensor.hpp"
 
 namespace sightline::test {
@@ -46,8 +47,14 @@ class TestTensor {
   std::vector<std::byte> memory_;
 };
 
-/// Runs `call` on a copy of `output` with each instruction set, and expects `expected`.
-void expect_on_each_instruction_set(const TestTensor& output, const TestTensor& expected,
-                                    const std::function<void(const TensorView&)>& call);
+/// The output, the inputs, and where they are.
+using OperatorCall =
+    std::function<Status(const TensorView&, const std::vector<ConstTensorView>&, const Context&)>;
+
+/// Runs `call` on a copy of `output`, and expects `expected`: on `cpu` with each instruction set,
+/// and on each of `devices`.
+void expect_everywhere(const TestTensor& output, const TestTensor& expected,
+                       const std::vector<ConstTensorView>& inputs, const OperatorCall& call,
+                       const Context& cpu, const std::vector<Context>& devices);
 
 }  // namespace sightline::test

@@ -165,8 +165,8 @@ TEST(Pipeline, AFailureLeavesNothingBehindAndTheNextFrameIsRight) {
 
 TEST(Pipeline, RefusesABadConfigOrAnAbsentBackEnd) {
   EXPECT_TRUE(failed(Pipeline::create({}), StatusCode::kInvalidArgument, "nms is a list of 0"));
-  const PipelineConfig config = shipped("camera_on_sight", {"runtime.backend=ascend"});
-  EXPECT_TRUE(failed(Pipeline::create(config), StatusCode::kUnsupported, "'ascend'"));
+  const PipelineConfig config = shipped("camera_on_sight", {"runtime.backend=cuda"});
+  EXPECT_TRUE(failed(Pipeline::create(config), StatusCode::kUnsupported, "'cuda'"));
   EXPECT_EQ(value_of(Pipeline::create(config, cpu_context(2))).context().threads(), 2);
 }
 

@@ -19,8 +19,15 @@ def greedy(values, scores, threshold):
     return kept
 
 
-@pytest.mark.parametrize("strategy", ["auto", "grid", "mask"])
-def test_reference_cases(test_data, strategy):
+@pytest.mark.parametrize(
+    ("backend", "strategy"),
+    [
+        ("cpu", "grid"),
+        ("cpu", "mask"),
+        *((name, "auto") for name in sightline.available_backends()),
+    ],
+)
+def test_reference_cases(test_data, backend, strategy):
     folder = test_data / "cases" / "nms"
     cases = list(csv.DictReader((folder / "cases.csv").read_text().splitlines()))
     assert cases
@@ -33,6 +40,7 @@ def test_reference_cases(test_data, strategy):
             metric=case["metric"],
             labels=rows[:, 8] if case["per_class"] == "1" else None,
             strategy=strategy,
+            backend=backend,
         )
         np.testing.assert_array_equal(kept, np.loadtxt(folder / f"{case['name']}.keep.txt"))
 

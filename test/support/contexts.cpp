@@ -45,8 +45,23 @@ Context cpu_context(int threads) {
 }
 
 Context separate_memory_context() {
-  return ContextAccess::make(
+  return *ContextAccess::make(
       {}, [](ThreadPool& threads) { return std::make_unique<SeparateMemoryBackend>(threads); });
+}
+
+Context ascend_context(int device_index) {
+  ContextOptions options;
+  options.backend = available_backends().at(1);
+  options.device_index = device_index;
+  return value_of(Context::create(options));
+}
+
+std::vector<Context> device_contexts() {
+  std::vector<Context> contexts{ascend_context()};
+  if (contexts[0].backend_name() == "ascend-emulator") {
+    contexts.insert(contexts.end(), {ascend_context(1), ascend_context(2)});
+  }
+  return contexts;
 }
 
 }  // namespace sightline::test

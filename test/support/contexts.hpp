@@ -1,6 +1,8 @@
 // Contexts for tests.
 #pragma once
 
+#include <vector>
+
 #include "sightline/context.hpp"
 
 namespace sightline::test {
@@ -8,7 +10,14 @@ namespace sightline::test {
 Context cpu_context(int threads);
 
 /// The CPU kernels, presented as a device other than the host. Stages then take their upload and
-/// download paths, so one that forgets a copy reads the wrong array.
+/// download paths and, unlike on the emulator, the kernels allocate nothing.
 Context separate_memory_context();
+
+/// The emulator, or in a build with CANN the real device.
+Context ascend_context(int device_index = 0);
+
+/// Those that the back-end tests run on beside the CPU: the emulator with 48, 40 and 1 cores, or
+/// the real device.
+std::vector<Context> device_contexts();
 
 }  // namespace sightline::test

@@ -4,6 +4,7 @@
 #include <string>
 #include <tuple>
 
+#include "test/support/contexts.hpp"
 #include "test/support/instruction_sets.hpp"
 #include "test/support/reference_nms.hpp"
 #include "test/support/status_matchers.hpp"
@@ -21,6 +22,13 @@ void run_every_way(const CandidatesView& candidates, NmsOptions options, const C
       check(value_of(nms(candidates, options, context)),
             std::string(to_string(strategy)) + " on " + std::string(cpu_instruction_set()));
     });
+  }
+  static const std::vector<Context> devices = device_contexts();
+  options.strategy = Strategy::kAuto;
+  for (const Context& device : devices) {
+    check(
+        value_of(nms(candidates, options, device)),
+        std::string(device.backend_name()) + " with " + std::to_string(device.cores()) + " cores");
   }
 }
 

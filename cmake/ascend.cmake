@@ -1,0 +1,33 @@
+# Adds the Ascend back end to the library: built with CANN, or else over the emulator. Both use the
+# same kernel and host sources.
+set(ascend ${PROJECT_SOURCE_DIR}/kernels/ascend)
+sightline_sources(ascend_kernels kernels/ascend/device)
+sightline_sources(ascend_host kernels/ascend/host)
+target_sources(sightline PRIVATE ${ascend_host})
+
+if(SIGHTLINE_ASCEND)
+  set(ASCEND_CANN_PACKAGE_PATH "$ENV{ASCEND_HOME_PATH}" CACHE PATH "The CANN toolkit's folder")
+  set(SOC_VERSION Ascend910B2 CACHE STRING "The chip to build for: a 910B, 910_93 or 950")
+  set(RUN_MODE npu)
+  find_file(SIGHTLINE_ASCENDC_CMAKE ascendc.cmake NO_DEFAULT_PATH PATHS ${ASCEND_CANN_PACKAGE_PATH}
+    PATH_SUFFIXES tools/tikcpp/ascendc_kernel_cmake compiler/tikcpp/ascendc_kernel_cmake)
+  if(NOT SIGHTLINE_ASCENDC_CMAKE)
+    message(FATAL_ERROR "SIGHTLINE_ASCEND needs CANN, but '${ASCEND_CANN_PACKAGE_PATH}' has no "
+                        "ascendc.cmake. Source CANN's set_env.sh, or set ASCEND_CANN_PACKAGE_PATH.")
+  endif()
+  include(${SIGHTLINE_ASCENDC_CMAKE})
+  ascendc_library(sightline_ascend_kernels STATIC ${ascend_kernels})
+  find_library(SIGHTLINE_ACL_LIBRARY ascendcl PATHS ${ASCEND_CANN_PACKAGE_PATH}/lib64 REQUIRED)
+  target_include_directories(sightline SYSTEM PRIVATE ${ASCEND_CANN_PACKAGE_PATH}/include)
+  target_link_libraries(sightline PRIVATE sightline_ascend_kernels ${SIGHTLINE_ACL_LIBRARY})
+  target_compile_definitions(sightline PRIVATE SIGHTLINE_ASCEND_BACKEND="ascend")
+else()
+  sightline_sources(ascend_emulator kernels/ascend/emulator)
+  set(SIGHTLINE_EMULATOR_INCLUDES
+    ${ascend}/emulator/api ${ascend}/emulator/runtime ${ascend}/emulator/generated)
+  target_sources(sightline PRIVATE ${ascend_kernels} ${ascend_emulator})
+  target_include_directories(sightline PRIVATE ${SIGHTLINE_EMULATOR_INCLUDES})
+  target_compile_definitions(sightline PRIVATE SIGHTLINE_ASCEND_BACKEND="ascend-emulator")
+  # Ascend C views one buffer as several types.
+  set_source_files_properties(${ascend_kernels} PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)
+endif()

@@ -1,0 +1,186 @@
+// The host side over the emulated runtime, and the kernel's own entry for DrivingSDK's operator.
+#include <cmath>
+#include <numeric>
+
+#include "acl/acl.h"
+#include "backends/transfers.hpp"
+#include "kernels/ascend/device/mask_rows.h"
+#include "kernels/ascend/emulator/emulator.hpp"
+#include "sightline/mask.hpp"
+#include "sightline/ops.hpp"
+#include "test/support/contexts.hpp"
+#include "test/support/nms_checks.hpp"
+#include "test/support/reference_nms.hpp"
+#include "test/support/scenes.hpp"
+#include "test/support/status_matchers.hpp"
+
+namespace sightline::test {
+namespace {
+
+namespace emulator = ascend::emulator;
+using emulator::Call;
+
+/// Fails each runtime call of `attempt` in turn. It must report that, and succeed when tried again.
+template <class Attempt>
+void fail_each_call(std::initializer_list<Call> kinds, const Attempt& attempt) {
+  for (const Call kind : kinds) {
+    int successes = 0;
+    for (;; ++successes) {
+      const std::int64_t resources = emulator::live_resources();
+      bool happened = false;
+      attempt([&](const auto& work) {
+        emulator::inject_failure(kind, successes);
+        const Status status = work();
+        if (!(happened = emulator::withdraw_failure())) return;
+        const StatusCode code =
+            kind == Call::kAllocation ? StatusCode::kOutOfMemory : StatusCode::kDeviceFailure;
+        EXPECT_TRUE(failed(status, code, "ascend: "));
+        EXPECT_OK(work());
+      });
+      EXPECT_EQ(emulator::live_resources(), resources);
+      if (!happened) break;
+    }
+    EXPECT_GT(successes, 0);
+  }
+}
+
+TEST(AscendFailures, InOpeningADevice) {
+  ContextOptions options;
+  options.backend = "ascend-emulator";
+  for (int successes = 0; successes < 6; ++successes) {
+    const std::int64_t resources = emulator::live_resources();
+    emulator::inject_failure(Call::kOther, successes);
+    EXPECT_TRUE(failed(Context::create(options), StatusCode::kDeviceFailure, "ascend: "));
+    EXPECT_TRUE(emulator::withdraw_failure());
+    EXPECT_EQ(emulator::live_resources(), resources);
+  }
+  options.device_index = 99;
+  EXPECT_TRUE(failed(Context::create(options), StatusCode::kInvalidArgument, "device_index is 99"));
+}
+
+TEST(AscendFailures, InNms) {
+  Candidates scene = detector_scene(60, 4, 10, 1);
+  // A pair at the threshold, so that a row is fetched and settled too.
+  scene.push_back({50, 0, 0, 4, 2, 1, 0}, 1, 0);
+  scene.push_back({50, 0, 0, 2, 2, 1, 0}, 1, 0);
+  fail_each_call({Call::kAllocation, Call::kCopy, Call::kLaunch}, [&](const auto& with_failure) {
+    Nms suppressor = value_of(Nms::create({}, ascend_context()));
+    NmsResult result;
+    with_failure([&] { return suppressor.run(scene.view(), result); });
+    EXPECT_EQ(result.kept, reference_nms(scene, {}).kept);
+  });
+}
+
+TEST(AscendFailures, InOperators) {
+  fail_each_call({Call::kAllocation, Call::kCopy, Call::kLaunch}, [&](const auto& with_failure) {
+    const Context device = ascend_context();
+    const float on_cores[] = {1, 3, 2};
+    const double on_host[] = {1, 3, 2};
+    for (const ConstTensorView& values : {ConstTensorView(on_cores, {3}), {on_host, {3}}}) {
+      int largest = 0;
+      const auto max = [&](const auto& out, const auto& in) { return ops::max(in, out, device); };
+      const auto work = [&] { return call_on_device(device, max, {&largest, {1}}, values); };
+      if (values.type == DataType::kFloat32)
+        with_failure(work);
+      else
+        EXPECT_OK(work());
+      EXPECT_EQ(largest, 3);
+    }
+  });
+}
+
+TEST(AscendHost, UsesTheCallersStreamAndLeavesItsContextCurrent) {
+  aclrtContext own = nullptr;
+  ContextOptions options;
+  options.backend = "ascend-emulator";
+  ASSERT_EQ(aclrtCreateContext(&own, 1), ACL_SUCCESS);
+  ASSERT_EQ(aclrtCreateStream(&options.stream), ACL_SUCCESS);
+  EXPECT_TRUE(failed(Context::create(options), StatusCode::kInvalidArgument, "expected 1"));
+  options.device_index = 1;
+  const Candidates scene = detector_scene(60, 4, 10, 2);
+  for (const Context& context : {value_of(Context::create(options)), ascend_context(1)}) {
+    EXPECT_EQ(context.cores(), 40);
+    EXPECT_EQ(value_of(nms(scene.view(), {}, context)).kept, reference_nms(scene, {}).kept);
+  }
+  EXPECT_EQ(value_of(Context::create(options)).stream(), options.stream);
+
+  aclrtContext current = nullptr;
+  EXPECT_EQ(aclrtGetCurrentContext(&current), ACL_SUCCESS);
+  EXPECT_EQ(current, own);
+  EXPECT_EQ(aclrtDestroyStream(options.stream), ACL_SUCCESS);
+  EXPECT_EQ(aclrtDestroyContext(own), ACL_SUCCESS);
+}
+
+/// For floor, max, select and upsample in turn, the types that run on the vector cores.
+std::string types_on_cores(int device_index) {
+  const Context context = ascend_context(device_index);
+  std::string lists[4];
+  for (int index = 0; index <= static_cast<int>(DataType::kFloat64); ++index) {
+    const auto view = [&](DataType type) {
+      return TensorView(nullptr, type, {1, 1, 1, 1, 1}, {1, 1, 1, 1, 1}, context.device());
+    };
+    const TensorView values = view(DataType(index));
+    const auto note = [&](std::string& list, const auto& plan) {
+      if (plan.ok() && plan->placement() == ops::Placement::kDevice)
+        (list += ' ') += to_string(values.type);
+    };
+    note(lists[0], ops::plan_floor(values, values, context));
+    note(lists[1], ops::plan_max(values, values, context));
+    note(lists[2], ops::plan_select(view(DataType::kBool), values, values, values, context));
+    note(lists[3], ops::plan_upsample_nearest3d(values, values, {}, context));
+  }
+  return lists[0] + ";" + lists[1] + ";" + lists[2] + ";" + lists[3];
+}
+
+TEST(AscendHost, PlansReportVectorCoresOrFallbackByChipAndType) {
+  const std::string floats = " float16 bfloat16 float32";
+  const std::string common = floats + ";" + floats + "; int8 int32 int64 uint8" + floats + ";";
+  EXPECT_EQ(types_on_cores(0), common + floats);
+  EXPECT_EQ(types_on_cores(3), common + floats);
+  EXPECT_EQ(types_on_cores(4), common + " uint8" + floats + " float64");
+  EXPECT_EQ(types_on_cores(5), " float16 float32; float16 float32;;");
+  EXPECT_EQ(types_on_cores(6), ";;; float16 float32");
+  EXPECT_EQ(types_on_cores(7), ";; int8 int32 uint8 float16 float32;");
+}
+
+TEST(AscendKernel, DrivingSdksOperatorWorksFromRawBoxesBeyond2500) {
+  Candidates scene = detector_scene(2601, 80, 60, 3);
+  scene.labels.clear();
+  scene.boxes.field(BoxField::kX)[5] = NAN;
+  scene.boxes.field(BoxField::kYaw)[6] = INFINITY;
+  std::vector<float> fields;
+  for (int field = 0; field < kBoxFields; ++field) {
+    const float* row = scene.boxes.field(BoxField(field));
+    fields.insert(fields.end(), row, row + scene.size());
+  }
+  const Tiling tiling = value_of(make_tiling(scene.size(), DataType::kFloat32, 48));
+  std::vector<std::int16_t> mask(scene.size() * tiling.aligned_count, 9);
+
+  aclrtContext own = nullptr;
+  ASSERT_EQ(aclrtCreateContext(&own, 0), ACL_SUCCESS);
+  const auto launch = [&](const TensorView& out, const TensorView& boxes) {
+    const int code = emulator::launch("nms3d_on_sight", tiling.used_cores, [&] {
+      ascend::write_on_sight_mask(static_cast<GM_ADDR>(boxes.data), static_cast<GM_ADDR>(out.data),
+                                  2601, 2608, static_cast<std::uint32_t>(tiling.rows_per_core),
+                                  -0.25F);
+    });
+    return code == ACL_SUCCESS ? Status()
+                               : Status(StatusCode::kDeviceFailure, aclGetRecentErrMsg());
+  };
+  EXPECT_OK(call_on_device(ascend_context(), launch, {mask.data(), {2601, 2608}},
+                           TensorView(fields.data(), {kBoxFields, 2601})));
+  aclrtDestroyContext(own);
+
+  // It decides in float32, so only pairs within rounding of the threshold may differ.
+  const auto strict = reference_mask(scene, nms_options(Metric::kOnSight, 0.49999));
+  const auto lenient = reference_mask(scene, nms_options(Metric::kOnSight, 0.50001));
+  std::int64_t wrong = 0;
+  for (std::size_t pair = 0; pair < mask.size(); ++pair) {
+    wrong += mask[pair] != strict[pair] && mask[pair] != lenient[pair] ? 1 : 0;
+  }
+  EXPECT_EQ(wrong, 0);
+  EXPECT_GT(std::count(mask.begin(), mask.end(), 0), 10'000);
+}
+
+}  // namespace
+}  // namespace sightline::test
