@@ -14,17 +14,18 @@ namespace {
 
 constexpr std::size_t kMostStages = 3;
 
-bool reads_time_lag(const PillarOptions& options) {
-  return std::any_of(
-      options.features.begin(), options.features.end(),
-      [](const PillarFeature& feature) { return feature.quantity == PillarQuantity::kTimeLag; });
+bool has_feature(const PipelineConfig& config, PillarQuantity quantity) {
+  if (!config.pillar_features) return false;
+  const std::vector<PillarFeature>& features = config.pillar_features->features;
+  return std::any_of(features.begin(), features.end(),
+                     [&](const PillarFeature& feature) { return feature.quantity == quantity; });
 }
 
 /// A scan must not pass through to a feature that would take its ring number for a time lag.
 PreprocessOptions preprocess_options(const PipelineConfig& config) {
   PreprocessOptions options = config.preprocess;
-  const bool needs_time_lag = options.past_sweeps > 0 ||
-                              (config.pillar_features && reads_time_lag(*config.pillar_features));
+  const bool needs_time_lag =
+      options.past_sweeps > 0 || has_feature(config, PillarQuantity::kTimeLag);
   if (needs_time_lag && options.time_lag == TimeLag::kAuto) options.time_lag = TimeLag::kStamps;
   return options;
 }
@@ -34,6 +35,7 @@ PreprocessOptions preprocess_options(const PipelineConfig& config) {
 Status InputChain::configure(const PipelineConfig& config, const Context& context) {
   prepared_.stage_times.reserve(kMostStages);
   const PreprocessOptions options = preprocess_options(config);
+  needs_intensity_ = has_feature(config, PillarQuantity::kIntensity);
   voxel_values_ = 1 + (options.time_lag == TimeLag::kAuto ? kIntensityField : kTimeLagField);
   SIGHTLINE_TRY(install(Preprocessor::create(options, context), preprocessor_));
   if (!config.voxels) return {};
@@ -83,6 +85,12 @@ Status InputChain::run_stages(const Frame& frame) {
 Status InputChain::preprocess(const Frame& frame) {
   PreprocessedCloud cloud;
   SIGHTLINE_TRY(preprocessor_->run(frame, cloud));
+  // Preprocessing fills in a missing intensity, which a network must not take for a real one.
+  if (needs_intensity_ && frame.points.count != 0 && frame.points.field_count <= kIntensityField) {
+    return invalid_argument(
+        "pipeline: points have {} values, expected a fourth for the intensity feature",
+        frame.points.field_count);
+  }
   prepared_.points = cloud.points;
   prepared_.past_sweeps = cloud.past_sweeps;
   prepared_.dropped.non_finite_points = cloud.non_finite_points;

@@ -38,6 +38,7 @@ class InputChain {
   std::optional<PillarStage> pillars_;
   /// The most values of a point that go into a voxel.
   int voxel_values_ = 0;
+  bool needs_intensity_ = false;
   Voxels voxels_;
   PreparedFrame prepared_;
 };

@@ -119,6 +119,8 @@ def test_zeros_and_python_numbers():
 
 def test_bad_operands_are_named():
     x = np.zeros(8, np.float32)
+    with pytest.raises(TypeError, match="mask would be lost"):
+        ops.max(np.ma.array(x))
     with pytest.raises(ValueError, match="overlap"):
         ops.floor(x[1:], out=x[:-1])
     with pytest.raises(ValueError, match=r"float64 \[8\], expected float32 \[8\]"):

@@ -109,3 +109,9 @@ def test_run_takes_a_pose_and_counts_ego_points(configs):
         pipeline.run(scan, stamp_ns=2, world_from_sensor=np.eye(4))
     with pytest.raises(ValueError, match="quaternion"):
         pipeline.run(scan, stamp_ns=2, world_from_sensor=sightline.Pose(rotation_wxyz=[0] * 4))
+
+
+@pytest.mark.parametrize("name", ["pillars_kitti_input", "pillars_nuscenes_input"])
+def test_no_intensity_is_made_up_for_a_feature(configs, street, name):
+    with pytest.raises(ValueError, match="3 values, expected a fourth for the intensity feature"):
+        sightline.Pipeline(configs / f"{name}.yaml").prepare(street)

@@ -27,6 +27,8 @@ def on_host(value: Array, name: str) -> HostArray:
             # NumPy has no bfloat16, and every one is a float32.
             is_bfloat16 = value.dtype == sys.modules["torch"].bfloat16
             value = (value.float() if is_bfloat16 else value).numpy()
+        elif isinstance(value, np.ma.MaskedArray):
+            raise TypeError(f"{name}: its mask would be lost, expected .filled() or .compressed()")
         value = np.asarray(value)
     array: HostArray = value
     dtype = array.dtype
