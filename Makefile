@@ -7,13 +7,15 @@
 #   make bench              both of:
 #     make bench-cpp        the Google Benchmark suite
 #     make bench-peers      the Python calls beside other libraries, as tables and a chart
+#   make ascend-check       builds with CANN into build-ascend, and tests the NPU against the CPU
 #   make lint               clang-format, clang-tidy, ruff and mypy
 
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+SOC_VERSION ?= Ascend910B2
 VENV := build/venv/bin
 
-.PHONY: all configure demo test venv test-python bench bench-cpp bench-peers lint clean
+.PHONY: all configure demo test venv test-python bench bench-cpp bench-peers ascend-check lint clean
 .NOTPARALLEL:
 
 all: configure
@@ -46,6 +48,12 @@ bench-peers: configure
 	tools/python_env.sh bench
 	build/bench-env/bin/python test/bench/peers --out build/bench
 
+ascend-check:
+	@tools/packages.sh build
+	cmake --preset ascend -DSOC_VERSION=$(SOC_VERSION) $(CMAKE_FLAGS)
+	cmake --build --preset ascend --parallel $(JOBS)
+	ctest --preset ascend
+
 lint: venv
 	@tools/packages.sh lint
 	$(VENV)/ruff format --check .
@@ -54,4 +62,4 @@ lint: venv
 	tools/lint_cpp.sh
 
 clean:
-	rm -rf build
+	rm -rf build build-ascend

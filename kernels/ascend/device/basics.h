@@ -33,7 +33,12 @@ template <class Task>
 __aicore__ inline void load_task(GM_ADDR address, Task& task) {
   const GlobalTensor<std::uint32_t> words = global<std::uint32_t>(address);
   for (std::uint32_t word = 0; word < sizeof(Task) / 4; ++word) {
-    reinterpret_cast<std::uint32_t*>(&task)[word] = words.GetValue(word);
+    // As bytes, which may alias the task's members.
+    const std::uint32_t bits = words.GetValue(word);
+    for (std::uint32_t byte = 0; byte < 4; ++byte) {
+      reinterpret_cast<unsigned char*>(&task)[4 * word + byte] =
+          static_cast<unsigned char>(bits >> (8 * byte));
+    }
   }
 }
 

@@ -39,13 +39,18 @@ class PairTests {
   /// The next tile has `count` columns, a multiple of 64.
   __aicore__ inline void set_count(std::uint32_t count) { n_ = static_cast<std::int32_t>(count); }
 
-  /// With no extras, the class is 0 in the forward sector and 1 elsewhere.
+  /// With no extras, the class is 0 in the forward sector and at the sensor, where the padding
+  /// lies, and 1 elsewhere.
   __aicore__ inline void classify_by_sector(const ColumnBoxes& boxes) {
     Abs(a_, boxes.y, n_);
     Muls(a_, a_, kSectorSlope, n_);
     Compare(bits_, boxes.x, a_, CMPMODE::LE, n_);
     Duplicate(b_, 1.0F, n_);
     Select(boxes.group, bits_, b_, 0.0F, SELMODE::VSEL_TENSOR_SCALAR_MODE, n_);
+    Abs(b_, boxes.x, n_);
+    Add(a_, a_, b_, n_);
+    CompareScalar(bits_, a_, 0.0F, CMPMODE::GT, n_);
+    Select(boxes.group, bits_, boxes.group, 0.0F, SELMODE::VSEL_TENSOR_SCALAR_MODE, n_);
   }
   __aicore__ static inline float class_by_sector(float x, float y) {
     return x <= (y < 0 ? -y : y) * kSectorSlope ? 1.0F : 0.0F;

@@ -24,7 +24,7 @@ Result<std::unique_ptr<AclDevice>> AclDevice::open(int index, aclrtStream caller
   }
 
   std::unique_ptr<AclDevice> device(new AclDevice(index));
-  const CallersContext callers;
+  const CallersContext callers(nullptr);
   SIGHTLINE_TRY(device->attach(callers_stream));
   std::int64_t cores = 0;
   SIGHTLINE_TRY(check(aclGetDeviceCapability(index, ACL_DEVICE_INFO_VECTOR_CORE_NUM, &cores),
@@ -57,7 +57,7 @@ Status AclDevice::attach(aclrtStream callers_stream) {
 // A destructor has nobody to tell of a failure, and goes on to release the rest.
 AclDevice::~AclDevice() {
   if (!owns_both_ || context_ == nullptr) return;
-  const CallersContext callers;
+  const CallersContext callers(context_);
   if (stream_ != nullptr && aclrtSetCurrentContext(context_) == ACL_SUCCESS) {
     aclrtSynchronizeStream(stream_);
     aclrtDestroyStream(stream_);
@@ -75,7 +75,7 @@ Result<void*> AclDevice::allocate(std::size_t bytes) const {
 
 void AclDevice::release(void* memory) const noexcept {
   if (memory == nullptr) return;
-  const CallersContext callers;
+  const CallersContext callers(context_);
   if (aclrtSetCurrentContext(context_) == ACL_SUCCESS) aclrtSynchronizeStream(stream_);
   aclrtFree(memory);
 }

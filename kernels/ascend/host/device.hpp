@@ -41,7 +41,7 @@ class AclDevice {
   /// then puts the caller's back.
   template <class Call>
   Status with_context(const Call& call) const {
-    const CallersContext callers;
+    const CallersContext callers(context_);
     SIGHTLINE_TRY(check(aclrtSetCurrentContext(context_), "aclrtSetCurrentContext"));
     return call();
   }
@@ -49,7 +49,9 @@ class AclDevice {
  private:
   class CallersContext {
    public:
-    CallersContext() : known_(aclrtGetCurrentContext(&context_) == ACL_SUCCESS) {}
+    /// A thread that had no context is left with `own`, which must not be restored once destroyed.
+    explicit CallersContext(aclrtContext own)
+        : known_(aclrtGetCurrentContext(&context_) == ACL_SUCCESS && context_ != own) {}
     CallersContext(const CallersContext&) = delete;
     CallersContext& operator=(const CallersContext&) = delete;
     ~CallersContext() {

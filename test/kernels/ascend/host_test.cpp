@@ -1,6 +1,6 @@
 // The host side over the emulated runtime, and the kernel's own entry for DrivingSDK's operator.
 #include <cmath>
-#include <numeric>
+#include <thread>
 
 #include "acl/acl.h"
 #include "backends/transfers.hpp"
@@ -109,6 +109,13 @@ TEST(AscendHost, UsesTheCallersStreamAndLeavesItsContextCurrent) {
   EXPECT_EQ(current, own);
   EXPECT_EQ(aclrtDestroyStream(options.stream), ACL_SUCCESS);
   EXPECT_EQ(aclrtDestroyContext(own), ACL_SUCCESS);
+}
+
+TEST(AscendHost, ClosingOnAThreadWithNoContextRestoresNone) {
+  std::thread([] {
+    ascend_context();
+    EXPECT_STRNE(aclGetRecentErrMsg(), "no such context");
+  }).join();
 }
 
 /// For floor, max, select and upsample in turn, the types that run on the vector cores.
