@@ -111,6 +111,7 @@ void expect_everywhere(const TestTensor& output, const TestTensor& expected,
   for (const Context& device : devices) {
     std::vector<DeviceCopy> copies;
     std::vector<ConstTensorView> views;
+    views.reserve(inputs.size());
     for (const ConstTensorView& input : inputs) {
       views.emplace_back(copies.emplace_back(value_of(DeviceCopy::of(input, device))).view);
     }

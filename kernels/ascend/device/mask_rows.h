@@ -24,10 +24,10 @@ class MaskRows {
  public:
   __aicore__ inline MaskRows(TPipe& pipe, const MaskTask& task, const MaskAddresses& at)
       : pipe_(pipe), task_(task), at_(at), tests_(pipe, task) {
-    pipe.InitBuffer(boxes_in_, 2, kFields * kTile * sizeof(T));
-    pipe.InitBuffer(extras_in_, 2, kLimit * kTile * sizeof(float));
+    pipe.InitBuffer(boxes_in_, 2, sizeof(T) * kFields * kTile);
+    pipe.InitBuffer(extras_in_, 2, sizeof(float) * kLimit * kTile);
     pipe.InitBuffer(row_out_, 2, kTile * sizeof(std::int16_t));
-    pipe.InitBuffer(doubts_out_, 1, kChunk * kDoubtStride * sizeof(float));
+    pipe.InitBuffer(doubts_out_, 1, sizeof(float) * kChunk * kDoubtStride);
     for (Floats& field : fields_) field = scratch<float>(pipe, kTile);
     tile_doubts_ = scratch<float>(pipe, kChunk * kDoubtStride);
   }

@@ -76,7 +76,7 @@ class AscendOperatorKernels final : public OperatorKernels {
       return catch_out_of_memory([&] { return run_on_host(operation, data); });
     }
     const OperatorTask task = task_for(operation);
-    const std::int64_t cores = std::min<std::int64_t>({task.pieces, device_.cores(), kMostCores});
+    const auto cores = std::min<std::int64_t>({task.pieces, device_.cores(), kMostCores});
     OperandData starts{};
     for (int operand = 0; operand < operation.operands; ++operand) {
       starts[operand] = data[operand] + operation.loop.starts[operand];
