@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "sightline/status.hpp"
@@ -117,16 +118,26 @@ struct CandidatesView {
   bool has_labels() const { return labels.data != nullptr; }
 };
 
+/// A further value of each box, such as "vx".
+struct Extra {
+  std::string name;
+  std::vector<float> values;
+};
+
 /// Owns scored, labelled boxes on the host: what a head proposes.
 struct Candidates {
   Boxes boxes;
   std::vector<float> scores;
   /// One for each box, or empty for no labels.
   std::vector<std::int32_t> labels;
+  /// Each has a value for every box.
+  std::vector<Extra> extras;
 
   std::int64_t size() const { return boxes.size(); }
   void reserve(std::int64_t count);
+  /// Extras keep their names.
   void clear();
+  /// Adds no value to the extras.
   void push_back(const Box& box, float score, std::int32_t label);
   CandidatesView view() const;
 };

@@ -4,16 +4,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "sightline/bev.hpp"
+#include "sightline/candidate_filter.hpp"
 #include "sightline/context.hpp"
 #include "sightline/geometric_head.hpp"
+#include "sightline/head_options.hpp"
 #include "sightline/nms.hpp"
+#include "sightline/nms_steps.hpp"
 #include "sightline/pillars.hpp"
 #include "sightline/preprocess.hpp"
 #include "sightline/status.hpp"
@@ -32,30 +34,21 @@ struct InputConfig {
 enum class HeadType {
   kBoxes,      ///< The caller brings them ready-made.
   kGeometric,  ///< They are fitted to a cloud, without weights.
+  kAnchor,     ///< They are decoded from a network's anchor head, as of PointPillars or SECOND.
+  kCenter,     ///< They are decoded from a network's centre head, as of CenterPoint.
 };
 
-/// "boxes" or "geometric".
+/// "boxes", "geometric", "anchor" or "center".
 std::string_view to_string(HeadType type);
 Result<HeadType> parse_head_type(std::string_view name);
 
-struct HeadConfig {
+/// The filter applies to every type. Of the options, only those of the type are used. Their labels
+/// are indices into the classes.
+struct HeadConfig : CandidateFilter {
   HeadType type = HeadType::kBoxes;
-  /// Candidates that score less never enter NMS; an equal score does. Not NaN.
-  float score_threshold = -std::numeric_limits<float>::infinity();
-  /// Used by HeadType::kGeometric. The label of each prior is an index into the classes.
   GeometricHeadOptions geometric;
-};
-
-inline constexpr std::size_t kMaxNmsSteps = 16;
-
-/// One NMS pass over what the step before it kept.
-struct NmsStep : SuppressionRule {
-  /// Only boxes of one class suppress each other. `class_thresholds` needs this.
-  bool per_class = false;
-  /// Only this many of the best valid boxes, of all classes together, enter the step.
-  std::optional<std::int64_t> top_k;
-  /// The step keeps at most this many, of all classes together.
-  std::optional<std::int64_t> max_keep;
+  AnchorHeadOptions anchor;
+  CenterHeadOptions center;
 };
 
 /// How the work is done. None of it changes a result.
@@ -71,8 +64,8 @@ struct RuntimeConfig {
 struct CapacityConfig {
   /// Of one scan. Room for its past sweeps is added.
   std::int64_t points = 0;
-  /// Boxes before the score threshold and NMS, from the caller or from the head. With a head
-  /// that takes a cloud, 0 stands for the most that it can propose from `points` points.
+  /// Boxes before the score threshold and NMS, from the caller or from the head. With any head
+  /// but HeadType::kBoxes, 0 stands for the most that it can propose.
   std::int64_t candidates = 0;
   Growth growth = Growth::kGrow;
 };

@@ -10,12 +10,6 @@
 
 namespace sightline {
 
-/// A further value of each box, such as "vx".
-struct Extra {
-  std::string name;
-  std::vector<float> values;
-};
-
 /// What a frame lost on the way, by cause.
 struct DropCounts {
   std::int64_t non_finite_points = 0;
@@ -25,12 +19,17 @@ struct DropCounts {
   /// Points of cells that came after the last voxel, and points that came to a full voxel.
   std::int64_t beyond_max_voxels = 0;
   std::int64_t beyond_max_points = 0;
-  /// A NaN score, or a non-finite field or negative extent that a metric reads.
+  /// A NaN score, a non-finite field or negative extent that a metric reads, or a head's
+  /// non-finite output.
   std::int64_t invalid_boxes = 0;
   std::int64_t low_score_boxes = 0;
   std::int64_t beyond_top_k = 0;
   std::int64_t beyond_max_keep = 0;
   std::int64_t suppressed = 0;
+  /// Outside CandidateFilter::center_range, or beyond its last distance band.
+  std::int64_t out_of_range_boxes = 0;
+  /// Under CenterHeadOptions::min_yaw_norm.
+  std::int64_t weak_yaw_boxes = 0;
 };
 
 struct StageTime {
@@ -50,7 +49,7 @@ struct Detections {
   std::vector<std::int64_t> candidate_indices;
   std::vector<Extra> extras;
 
-  /// How many candidates there were.
+  /// How many boxes were considered, every anchor or peak included: the kept and the dropped.
   std::int64_t candidate_count = 0;
   DropCounts dropped;
   /// In the order in which the stages ran.

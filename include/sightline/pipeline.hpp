@@ -1,10 +1,12 @@
 // A whole detector in one object:
 //
-//     points -> preprocessing -> BEV stage -> head -> candidates -> score threshold -> NMS steps
-//                             -> voxels -> pillar features -> the caller's network -> candidates
+//     points -> preprocessing -> voxels -> pillar features -> network -> head tensors -> decoder
+//                             -> BEV stage -> geometric head          ... -> candidates -> NMS
+//                             steps
 //
-// A frame may enter as points or as candidates. Units and axes are those of boxes.hpp. Boxes found
-// in a cloud are in the model's frame: the sensor's, moved by `preprocess.model_from_sensor`.
+// A frame may enter as points, as head tensors or as candidates. Units and axes are those of
+// boxes.hpp. Boxes found in a cloud are in the model's frame: the sensor's, moved by
+// `preprocess.model_from_sensor`.
 #pragma once
 
 #include <memory>
@@ -14,33 +16,13 @@
 #include "sightline/config.hpp"
 #include "sightline/context.hpp"
 #include "sightline/detections.hpp"
+#include "sightline/head_tensors.hpp"
+#include "sightline/network.hpp"
 #include "sightline/points.hpp"
 #include "sightline/status.hpp"
 #include "sightline/tensor.hpp"
 
 namespace sightline {
-
-/// A frame as a detector reads it. The views belong to the Pipeline, and are valid until it next
-/// takes a cloud, reserves or is destroyed. Those of stages that the config lacks are not set.
-struct PreparedFrame {
-  /// As in PreprocessedCloud: with nothing to preprocess, this is the caller's own view.
-  PointsView points;
-  int past_sweeps = 0;
-
-  /// As Voxels::values(), of x, y, z and any intensity. The fifth value is there only with past
-  /// sweeps, a time-lag feature, or a `preprocess.time_lag` other than TimeLag::kAuto.
-  ConstTensorView voxels;
-  /// As in VoxelAssignment.
-  ConstTensorView coords;
-  ConstTensorView counts;
-  ConstTensorView point_voxels;
-  /// float32 [pillars, max_points, features].
-  ConstTensorView pillar_features;
-
-  /// Of these stages alone.
-  DropCounts dropped;
-  std::vector<StageTime> stage_times;
-};
 
 /// Holds a checked config and working memory. One thread at a time may use an object; separate
 /// objects run on separate threads freely. A frame's result depends on earlier frames only through
@@ -62,20 +44,31 @@ class Pipeline {
   /// An empty Detections with room for the result of any frame within the present capacity.
   Result<Detections> make_detections() const;
 
+  /// The network that run() sends a cloud through, for an anchor or centre head. Null removes it.
+  void set_network(std::shared_ptr<Network> network);
+
   /// Detects boxes in a cloud in host memory, and returns once `detections` is complete. A failure
   /// leaves `detections` empty, the sweeps as they were and the object usable. It is an error if
-  /// the head takes no cloud.
+  /// the head takes no cloud, or needs a network and has none.
   Status run(const Frame& frame, Detections& detections);
 
+  /// The same for one frame's tensors of an anchor or centre head, on the host or the context's
+  /// device. HeadDecoder::run has the rules.
+  Status run(const HeadTensors& tensors, Detections& detections);
+
+  /// Makes `results` as long as the tensors' batch, and fills one for each frame. A failure leaves
+  /// them all empty.
+  Status run_batch(const HeadTensors& tensors, std::vector<Detections>& results);
+
   /// The same for ready-made boxes in host memory. They skip the head, whatever its type, and go
-  /// through its score threshold and the NMS steps.
+  /// through its CandidateFilter and the NMS steps.
   ///
   /// Boxes without labels all have label 0. If the config has classes, a label that is not an
   /// index into them fails the frame.
   Status run(const CandidatesView& candidates, Detections& detections);
 
   /// Takes a cloud in host memory as far as the input of the caller's own network, which prepared()
-  /// then holds. The network's boxes go to run(). A failure leaves the sweeps as they were.
+  /// then holds. The network's output goes to run(). A failure leaves the sweeps as they were.
   Status prepare(const Frame& frame);
 
   /// The last cloud that prepare() or run() took. Empty if a stage failed on it.
@@ -86,7 +79,7 @@ class Pipeline {
 
   /// The candidates of the last run, as float32 with labels: what Detections::candidate_indices
   /// points into. Empty after a failure. For the caller's boxes and the geometric head these are
-  /// all of them, before the score threshold. Other heads may leave out any that are not kept.
+  /// all of them, before the filter. For an anchor or centre head they are those that enter NMS.
   const Candidates& candidates() const;
 
   /// The config that the object was made from.

@@ -70,12 +70,14 @@ void Candidates::reserve(std::int64_t count) {
   boxes.reserve(count);
   scores.reserve(count);
   labels.reserve(count);
+  for (Extra& extra : extras) extra.values.reserve(count);
 }
 
 void Candidates::clear() {
   boxes.clear();
   scores.clear();
   labels.clear();
+  for (Extra& extra : extras) extra.values.clear();
 }
 
 void Candidates::push_back(const Box& box, float score, std::int32_t label) {

@@ -4,31 +4,16 @@
 #include <cmath>
 #include <set>
 
+#include "core/enum_names.hpp"
 #include "core/errors.hpp"
 #include "core/point_access.hpp"
 #include "pipeline/config_rules.hpp"
+#include "pipeline/nms_rules.hpp"
 
 namespace sightline {
 namespace {
 
-/// Turns a stage's "operation: name is ..." into "`lead`name is ...".
-Status within(std::string_view lead, const Status& status) {
-  if (status.ok()) return status;
-  std::string_view message = status.message();
-  const std::size_t colon = message.find(": ");
-  if (colon < message.find(" is ")) message.remove_prefix(colon + 2);
-  return failure(status.code(), "{}{}", lead, message);
-}
-
-Status check_range(std::string_view name, std::int64_t value, std::int64_t least,
-                   std::int64_t most) {
-  if (value >= least && value <= most) return {};
-  return invalid_argument("{} is {}, expected {} to {}", name, value, least, most);
-}
-
-std::int64_t last_label(const PipelineConfig& config) {
-  return static_cast<std::int64_t>(config.classes.size()) - 1;
-}
+constexpr std::string_view kHeadTypeNames[] = {"boxes", "geometric", "anchor", "center"};
 
 Status check_classes(const std::vector<std::string>& classes) {
   std::set<std::string_view> seen;
@@ -76,59 +61,30 @@ Status check_head(const PipelineConfig& config) {
   return config.head.type == HeadType::kGeometric ? check_geometric(config) : Status();
 }
 
-/// The nested settings join one after the other, so that a failure can name their key.
-Status check_step(const std::string& path, const NmsStep& step, const PipelineConfig& config) {
-  NmsOptions options = nms_options(step, config.runtime);
-  options.on_sight = {};
-  options.class_thresholds.clear();
-  SIGHTLINE_TRY(within(path + ".", validate(options)));
-  options.on_sight = step.on_sight;
-  SIGHTLINE_TRY(within(path + ".on_sight.", validate(options)));
-  options.class_thresholds = step.class_thresholds;
-  const std::string by_class = path + ".class_thresholds";
-  SIGHTLINE_TRY(within(by_class + ": ", validate(options)));
-
-  if (!step.class_thresholds.empty() && !step.per_class) {
-    return invalid_argument("{} is set, expected it only with per_class: true", by_class);
-  }
-  if (config.classes.empty()) return {};
-  for (const auto& [label, threshold] : step.class_thresholds) {
-    SIGHTLINE_TRY(check_range(by_class + ": a label", label, 0, last_label(config)));
-  }
-  return {};
-}
-
-Status check_nms(const PipelineConfig& config) {
-  if (config.nms.empty() || config.nms.size() > kMaxNmsSteps) {
-    return invalid_argument("nms is a list of {}, expected 1 to {} steps", config.nms.size(),
-                            kMaxNmsSteps);
-  }
-  for (std::size_t index = 0; index < config.nms.size(); ++index) {
-    SIGHTLINE_TRY(check_step(fmt::format("nms.{}", index), config.nms[index], config));
-  }
-  return {};
-}
-
 }  // namespace
 
-std::string_view to_string(HeadType type) {
-  return type == HeadType::kGeometric ? "geometric" : "boxes";
+Status within(std::string_view lead, const Status& status) {
+  if (status.ok()) return status;
+  std::string_view message = status.message();
+  const std::size_t colon = message.find(": ");
+  if (colon < message.find(" is ")) message.remove_prefix(colon + 2);
+  return failure(status.code(), "{}{}", lead, message);
 }
+
+Status check_range(std::string_view name, std::int64_t value, std::int64_t least,
+                   std::int64_t most) {
+  if (value >= least && value <= most) return {};
+  return invalid_argument("{} is {}, expected {} to {}", name, value, least, most);
+}
+
+std::int64_t last_label(const PipelineConfig& config) {
+  return static_cast<std::int64_t>(config.classes.size()) - 1;
+}
+
+std::string_view to_string(HeadType type) { return enum_name(type, kHeadTypeNames); }
 
 Result<HeadType> parse_head_type(std::string_view name) {
-  for (const HeadType type : {HeadType::kBoxes, HeadType::kGeometric}) {
-    if (name == to_string(type)) return type;
-  }
-  return invalid_argument("head type is '{}', expected boxes or geometric", name);
-}
-
-NmsOptions nms_options(const NmsStep& step, const RuntimeConfig& runtime) {
-  NmsOptions options;
-  static_cast<SuppressionRule&>(options) = step;
-  options.top_k = step.top_k;
-  options.max_keep = step.max_keep;
-  options.strategy = runtime.strategy;
-  return options;
+  return parse_enum<HeadType>("head type", name, kHeadTypeNames);
 }
 
 ContextOptions context_options(const RuntimeConfig& runtime) {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
-#include "pipeline/config_rules.hpp"
+#include "pipeline/nms_rules.hpp"
 
 namespace sightline {
 namespace {

@@ -6,13 +6,14 @@
 #include "core/errors.hpp"
 #include "pipeline/yaml_geometric.hpp"
 #include "pipeline/yaml_input.hpp"
+#include "pipeline/yaml_nms.hpp"
 #include "pipeline/yaml_reader.hpp"
 #include "sightline/config.hpp"
 
 namespace sightline {
 namespace {
 
-using Classes = std::vector<std::string>;
+using yaml::Classes;
 using yaml::Section;
 
 Result<int> parse_version(std::string_view text) {
@@ -26,12 +27,6 @@ Result<Growth> parse_growth(std::string_view name) {
   return invalid_argument("expected grow or fixed");
 }
 
-/// Turns a function of (section, classes, target) into one of (section, target).
-template <class T>
-auto with_classes(void (*read)(Section&, const Classes&, T&), const Classes& classes) {
-  return [read, &classes](Section& section, T& target) { read(section, classes, target); };
-}
-
 void read_input(Section& section, InputConfig& input) {
   section.optional("values_per_point", input.values_per_point);
 }
@@ -40,30 +35,6 @@ void read_head(Section& section, const Classes& classes, HeadConfig& head) {
   section.required("type", head.type, parse_head_type);
   section.optional("score_threshold", head.score_threshold);
   if (head.type == HeadType::kGeometric) read_geometric_head(section, classes, head.geometric);
-}
-
-void read_on_sight(Section& section, OnSightOptions& options) {
-  section.optional("sensor_x", options.sensor_x);
-  section.optional("sensor_y", options.sensor_y);
-  section.optional("sector_direction", options.sector_direction);
-  section.optional("sector_width", options.sector_width);
-  section.optional("max_distance", options.max_distance);
-  section.optional("max_heading_difference", options.max_heading_difference);
-  section.optional("wrap_heading", options.wrap_heading);
-}
-
-void read_nms_step(Section& section, const Classes& classes, NmsStep& step) {
-  section.required("metric", step.metric, parse_metric);
-  section.required("threshold", step.threshold);
-  section.optional("per_class", step.per_class);
-  section.optional("class_thresholds", step.class_thresholds, classes);
-  section.optional("top_k", step.top_k);
-  section.optional("max_keep", step.max_keep);
-  if (step.metric == Metric::kOnSight) {
-    section.optional("on_sight", step.on_sight, read_on_sight);
-  } else {
-    section.forbid("on_sight", "it only with metric: on_sight");
-  }
 }
 
 void read_runtime(Section& section, RuntimeConfig& runtime) {
@@ -90,7 +61,7 @@ void read_config(Section& section, PipelineConfig& config) {
   } else {
     section.forbid("bev", "it only with a head that takes a cloud");
   }
-  section.required("nms", config.nms, with_classes(read_nms_step, config.classes));
+  read_nms_steps(section, config);
   section.optional("runtime", config.runtime, read_runtime);
   section.optional("capacity", config.capacity, read_capacity);
 }

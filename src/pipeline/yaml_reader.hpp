@@ -167,6 +167,14 @@ class Section {
   Reader on_missing_;
 };
 
+using Classes = std::vector<std::string>;
+
+/// Turns a function of (section, classes, target) into one of (section, target).
+template <class T>
+auto with_classes(void (*read)(Section&, const Classes&, T&), const Classes& classes) {
+  return [read, &classes](Section& section, T& target) { read(section, classes, target); };
+}
+
 template <class T>
 void Value::read(T& target, Result<T> (*parse)(std::string_view)) {
   const Result<T> parsed = parse(node_.text);

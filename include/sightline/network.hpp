@@ -1,0 +1,52 @@
+// Where an inference engine plugs into a Pipeline.
+#pragma once
+
+#include <vector>
+
+#include "sightline/context.hpp"
+#include "sightline/detections.hpp"
+#include "sightline/head_tensors.hpp"
+#include "sightline/points.hpp"
+#include "sightline/status.hpp"
+#include "sightline/tensor.hpp"
+
+namespace sightline {
+
+/// A frame as a detector reads it. The views belong to the Pipeline, and are valid until it next
+/// takes a cloud, reserves or is destroyed. Those of stages that the config lacks are not set.
+struct PreparedFrame {
+  /// As in PreprocessedCloud: with nothing to preprocess, this is the caller's own view.
+  PointsView points;
+  int past_sweeps = 0;
+
+  /// As Voxels::values(), of x, y, z and any intensity. The fifth value is there only with past
+  /// sweeps, a time-lag feature, or a `preprocess.time_lag` other than TimeLag::kAuto.
+  ConstTensorView voxels;
+  /// As in VoxelAssignment.
+  ConstTensorView coords;
+  ConstTensorView counts;
+  ConstTensorView point_voxels;
+  /// float32 [pillars, max_points, features].
+  ConstTensorView pillar_features;
+
+  /// Of these stages alone.
+  DropCounts dropped;
+  std::vector<StageTime> stage_times;
+};
+
+/// A detector's learned part, from voxels or pillar features to head tensors. Implement it over
+/// TensorRT, ACL or any other engine. A Pipeline calls it from the thread that runs the frame.
+class Network {
+ public:
+  virtual ~Network() = default;
+
+  /// Whether run() takes its tensors on the host. Otherwise they are on the context's device.
+  virtual bool takes_host_input() const { return false; }
+
+  /// Sets `outputs`, which still holds what the last call left in it. Its tensors lie on the host
+  /// or the context's device, and stay valid until the next call. Device work need only be
+  /// enqueued on `context.stream()`. A failure fails the frame, and an exception passes through.
+  virtual Status run(const PreparedFrame& input, const Context& context, HeadTensors& outputs) = 0;
+};
+
+}  // namespace sightline

@@ -1,0 +1,11 @@
+// The rules of a config's NMS steps.
+#pragma once
+
+#include "sightline/config.hpp"
+
+namespace sightline {
+
+Status check_nms(const PipelineConfig& config);
+NmsOptions nms_options(const NmsStep& step, const RuntimeConfig& runtime);
+
+}  // namespace sightline
