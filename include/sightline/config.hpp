@@ -14,6 +14,7 @@
 #include "sightline/context.hpp"
 #include "sightline/geometric_head.hpp"
 #include "sightline/head_options.hpp"
+#include "sightline/network_config.hpp"
 #include "sightline/nms.hpp"
 #include "sightline/nms_steps.hpp"
 #include "sightline/pillars.hpp"
@@ -81,6 +82,8 @@ struct PipelineConfig {
   std::optional<VoxelOptions> voxels;
   /// Needs padded voxels. A time-lag feature turns TimeLag::kAuto into TimeLag::kStamps.
   std::optional<PillarOptions> pillar_features;
+  /// Needs voxels one cell tall, pillar features, and an anchor or centre head.
+  std::optional<NetworkConfig> network;
   /// Used by HeadType::kGeometric.
   BevOptions bev;
   HeadConfig head;

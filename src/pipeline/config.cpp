@@ -9,6 +9,7 @@
 #include "core/point_access.hpp"
 #include "pipeline/config_rules.hpp"
 #include "pipeline/nms_rules.hpp"
+#include "pipeline/yaml_network.hpp"
 
 namespace sightline {
 namespace {
@@ -106,6 +107,7 @@ Status validate(const PipelineConfig& config) {
     SIGHTLINE_TRY(
         check_range("input.values_per_point", config.input.values_per_point, 3, kMaxPointFields));
     SIGHTLINE_TRY(check_input_stages(config));
+    SIGHTLINE_TRY(check_network(config));
     SIGHTLINE_TRY(check_head(config));
     SIGHTLINE_TRY(check_nms(config));
     SIGHTLINE_TRY(within("runtime.", validate(context_options(config.runtime))));

@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "pipeline/yaml_geometric.hpp"
 #include "pipeline/yaml_input.hpp"
+#include "pipeline/yaml_network.hpp"
 #include "pipeline/yaml_nms.hpp"
 #include "pipeline/yaml_reader.hpp"
 #include "sightline/config.hpp"
@@ -55,6 +56,7 @@ void read_config(Section& section, PipelineConfig& config) {
   section.optional("classes", config.classes);
   section.optional("input", config.input, read_input);
   read_input_stages(section, config);
+  section.optional("network", config.network, read_network);
   section.required("head", config.head, with_classes(read_head, config.classes));
   if (config.head.type == HeadType::kGeometric) {
     section.optional("bev", config.bev, read_bev);
@@ -107,7 +109,9 @@ Result<PipelineConfig> load_config(const std::filesystem::path& path,
   return catch_out_of_memory([&]() -> Result<PipelineConfig> {
     const Result<std::string> text = read_text(path);
     SIGHTLINE_TRY(text.status());
-    return parse_config(*text, overrides, path.string());
+    Result<PipelineConfig> config = parse_config(*text, overrides, path.string());
+    if (config.ok() && config->network) config->network->model_dir = path.parent_path();
+    return config;
   });
 }
 
