@@ -89,6 +89,8 @@ struct PipelineConfig {
   HeadConfig head;
   /// One to kMaxNmsSteps steps, run in order.
   std::vector<NmsStep> nms;
+  /// Applied after the last step. A detection follows the first rule that fits it, and no other.
+  std::vector<RelabelRule> relabel;
   RuntimeConfig runtime;
   CapacityConfig capacity;
 };
