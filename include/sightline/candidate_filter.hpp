@@ -14,6 +14,8 @@
 namespace sightline {
 
 inline constexpr std::size_t kMaxDistanceBands = 32;
+/// The greatest label that may have a threshold of its own.
+inline constexpr std::int32_t kMaxFilterLabel = 65535;
 
 /// The thresholds for centres that are closer than `up_to` and in no earlier band.
 struct DistanceBand {
