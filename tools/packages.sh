@@ -5,7 +5,7 @@ set -euo pipefail
 declare -A groups=(
   [build]="cmake ninja-build pkg-config g++ libeigen3-dev libfmt-dev libhwy-dev libspdlog-dev
            libyaml-cpp-dev libcli11-dev libcsv-dev libstb-dev fonts-dejavu-core libgtest-dev
-           libgmock-dev librapidcheck-dev libbenchmark-dev libpng-dev"
+           libgmock-dev librapidcheck-dev libbenchmark-dev libpng-dev libzip-dev"
   [cache]="ccache"
   [lint]="clang-format clang-tidy"
   [python]="python3 python3-dev python3-venv python3-torch"

@@ -1,8 +1,9 @@
-# sightline::io: cloud files, box tables and pictures.
+# sightline::io: cloud files, box tables, tensor files and pictures.
 find_package(fmt REQUIRED)
 find_library(SIGHTLINE_CSV_LIBRARY csv REQUIRED)
 find_package(PNG REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 set(font_folders /usr/share/fonts/truetype/dejavu /usr/share/fonts/dejavu-sans-fonts
     /usr/share/fonts/TTF)
@@ -15,6 +16,6 @@ add_library(sightline::io ALIAS sightline_io)
 sightline_configure_target(sightline_io)
 target_link_libraries(sightline_io
   PUBLIC sightline::sightline
-  PRIVATE fmt::fmt ${SIGHTLINE_CSV_LIBRARY} PNG::PNG PkgConfig::stb)
+  PRIVATE fmt::fmt ${SIGHTLINE_CSV_LIBRARY} PNG::PNG PkgConfig::libzip PkgConfig::stb)
 set_source_files_properties(picture/font.cpp PROPERTIES
   COMPILE_DEFINITIONS SIGHTLINE_FONT="${SIGHTLINE_FONT}" OBJECT_DEPENDS ${SIGHTLINE_FONT})

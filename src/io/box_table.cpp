@@ -14,7 +14,7 @@ namespace sightline::io {
 namespace {
 
 Result<BoxTable> parse_npy_table(std::string_view bytes) {
-  const Result<NpyArray> array = parse_npy(bytes);
+  const Result<NpyArray> array = parse_npy(bytes, bytes.size());
   if (!array.ok()) return array.status();
   const Dims& shape = array->shape;
   if (shape.rank() != 2 || (shape[1] != kLabelColumn && shape[1] != kLabelColumn + 1)) {
@@ -137,7 +137,7 @@ Status write_csv(const std::filesystem::path& path, const BoxTable& table) {
 Status write_csv(const std::filesystem::path& path, const Detections& detections,
                  const std::vector<std::string>& class_names) {
   return catch_out_of_memory([&] {
-    const Candidates boxes{detections.boxes, detections.scores, detections.labels};
+    const Candidates boxes{detections.boxes, detections.scores, detections.labels, {}};
     return write_csv(path, BoxTable{boxes, class_names, detections.extras, true, {}});
   });
 }

@@ -32,18 +32,22 @@ constexpr std::array<std::pair<std::string_view, DataType>, 11> kTypeCodes{{
 }};
 
 /// Takes the header, a Python dict, and all before it off the front of `bytes`.
-Result<std::string_view> take_header(std::string_view& bytes) {
+Result<std::string_view> take_header(std::string_view& bytes, std::size_t file_size) {
   constexpr std::size_t kLengthAt = 8;
-  if (bytes.size() < kLengthAt + sizeof(std::uint32_t) || !starts_with(bytes, kMagic)) {
+  if (bytes.size() < kLengthAt + sizeof(std::uint32_t) || !starts_as_npy(bytes)) {
     return invalid_argument("it does not start as an .npy file does; write it with numpy.save");
   }
   const bool first_version = bytes[kMagic.size()] == 1;
   const std::size_t start = kLengthAt + (first_version ? 2 : 4);
   const std::size_t length = first_version ? load_unaligned<std::uint16_t>(&bytes[kLengthAt])
                                            : load_unaligned<std::uint32_t>(&bytes[kLengthAt]);
-  if (length > bytes.size() - start) {
+  if (length > file_size - start) {
     return invalid_argument("size is {} bytes, expected {} for its header alone: it is truncated",
-                            bytes.size(), start + length);
+                            file_size, start + length);
+  }
+  if (length > bytes.size() - start) {
+    return failure(StatusCode::kUnsupported, "the header has {} bytes, expected at most {}",
+                   start + length, bytes.size());
   }
   const std::string_view header = bytes.substr(start, length);
   bytes.remove_prefix(start + length);
@@ -76,7 +80,7 @@ std::optional<Dims> parse_shape(std::string_view text) {
     const char* end = std::from_chars(text.data(), text.data() + text.size(), size).ptr;
     text = trimmed(text.substr(end - text.data()));
     shape.push_back(size);
-    if (size < 0 || text.find_first_of(",)") != 0 || shape.too_long()) return std::nullopt;
+    if (size < 0 || text.find_first_of(",)") != 0) return std::nullopt;
   }
   return shape;
 }
@@ -111,24 +115,30 @@ double NpyArray::at(std::int64_t row, std::int64_t column) const {
   });
 }
 
-Result<NpyArray> parse_npy(std::string_view bytes) {
-  const Result<std::string_view> header = take_header(bytes);
+bool starts_as_npy(std::string_view bytes) { return starts_with(bytes, kMagic); }
+
+Result<NpyArray> parse_npy(std::string_view start, std::size_t file_size) {
+  std::string_view rest = start;
+  const Result<std::string_view> header = take_header(rest, file_size);
   if (!header.ok()) return header.status();
+  const Result<DataType> type = parse_type(value_of(*header, "'descr'"));
+  if (!type.ok()) return type.status();
   const std::optional<Dims> shape = parse_shape(value_of(*header, "'shape'"));
   const std::string_view order = value_of(*header, "'fortran_order'");
   const bool column_major = starts_with(order, "True");
   if (!shape || !(column_major || starts_with(order, "False"))) {
-    return invalid_argument(
-        "the header is {}, expected a memory order and a shape of up to {} axes", excerpt(*header),
-        kMaxRank);
+    return invalid_argument("the header is {}, expected a memory order and a shape",
+                            excerpt(*header));
   }
-  const Result<DataType> type = parse_type(value_of(*header, "'descr'"));
-  if (!type.ok()) return type.status();
-  SIGHTLINE_TRY(check_size(*shape, *type, bytes.size()));
-  if (bytes.empty()) return NpyArray{*type, *shape, *shape, bytes.data()};  // Strides go unused.
+  if (shape->too_long()) {
+    return failure(StatusCode::kUnsupported, "the shape has more than {} axes", kMaxRank);
+  }
+  const std::size_t data_bytes = file_size - (start.size() - rest.size());
+  SIGHTLINE_TRY(check_size(*shape, *type, data_bytes));
+  if (data_bytes == 0) return NpyArray{*type, *shape, *shape, rest.data()};  // Strides go unused.
   const Dims strides =
       column_major ? reversed(contiguous_strides(reversed(*shape))) : contiguous_strides(*shape);
-  return NpyArray{*type, *shape, strides, bytes.data()};
+  return NpyArray{*type, *shape, strides, rest.data()};
 }
 
 }  // namespace sightline::io

@@ -21,7 +21,10 @@ struct NpyArray {
   double at(std::int64_t row, std::int64_t column) const;
 };
 
-/// Takes little-endian numbers. Fails unless the bytes hold exactly what their header states.
-Result<NpyArray> parse_npy(std::string_view bytes);
+bool starts_as_npy(std::string_view bytes);
+
+/// Reads the header in the first bytes of a file, and fails unless `file_size` is exactly what it
+/// states. A sound file of anything but little-endian numbers gives StatusCode::kUnsupported.
+Result<NpyArray> parse_npy(std::string_view start, std::size_t file_size);
 
 }  // namespace sightline::io
