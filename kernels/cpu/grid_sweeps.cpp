@@ -48,6 +48,15 @@ HWY_INLINE void for_each_open_box(const NeighbourGrid& grid, const Wanted& wante
   }
 }
 
+/// Boxes that are still open once max_keep are kept lie beyond it.
+HWY_INLINE void finish(const NeighbourGrid& grid, std::int32_t kept, Survivors& survivors) {
+  survivors.kept_count = kept;
+  survivors.beyond_max_keep = 0;
+  for (std::uint32_t block = 0; kept == survivors.max_keep && block < grid.block_count; ++block) {
+    survivors.beyond_max_keep += __builtin_popcount(grid.open[block]);
+  }
+}
+
 template <class Probe>
 void suppress_with(NeighbourGrid& grid, Survivors& survivors) {
   Search<Probe> search(grid);
@@ -68,12 +77,33 @@ void suppress_with(NeighbourGrid& grid, Survivors& survivors) {
     });
     return true;
   });
+  finish(grid, kept, survivors);
+}
 
-  survivors.kept_count = kept;
-  survivors.beyond_max_keep = 0;
-  for (std::uint32_t block = 0; kept == survivors.max_keep && block < grid.block_count; ++block) {
-    survivors.beyond_max_keep += __builtin_popcount(open[block]);
+/// Each box is closed at its turn, so a search finds only worse boxes that nothing has dropped yet.
+template <class Probe>
+void sweep_with(NeighbourGrid& grid, const SweepOptions& options, Survivors& survivors) {
+  Search<Probe> search(grid);
+  std::uint8_t* const open = grid.open.data();
+  const double reach_squared = options.max_center_distance * options.max_center_distance;
+  std::int32_t kept = 0;
+  for (std::int32_t rank = 0; rank < grid.boxes.count && kept < survivors.max_keep; ++rank) {
+    const std::uint32_t slot = grid.slot_of_rank[rank];
+    if (is_open(open, slot) != 0) {
+      survivors.kept[kept++] = rank;
+      close(open, slot / kBlockSize, 1U << (slot % kBlockSize));
+    } else if (!options.dropped_boxes_suppress) {
+      continue;
+    }
+    const Box box = grid.boxes.box(rank);
+    search.from(slot, [&](std::uint32_t block, std::uint32_t lanes) {
+      for_each_bit(lanes, [&](std::uint32_t lane) {
+        const Box other = grid.boxes.box(grid.rank_of_slot[block * kBlockSize + lane]);
+        if (exact::squared_distance(box, other) <= reach_squared) close(open, block, 1U << lane);
+      });
+    });
   }
+  finish(grid, kept, survivors);
 }
 
 /// The lanes of a block whose rank is below `rank`.
@@ -168,6 +198,11 @@ void suppress(NeighbourGrid& grid, Survivors& survivors) {
                [&](auto metric) { suppress_with<ProbeFor<metric()>>(grid, survivors); });
 }
 
+void sweep(NeighbourGrid& grid, const SweepOptions& options, Survivors& survivors) {
+  visit_metric(grid.rule.metric,
+               [&](auto metric) { sweep_with<ProbeFor<metric()>>(grid, options, survivors); });
+}
+
 void keep_winners(NeighbourGrid& grid, Fate* fates, BlockLanes* undo) {
   visit_metric(grid.rule.metric,
                [&](auto metric) { keep_winners_with<ProbeFor<metric()>>(grid, fates, undo); });
@@ -187,11 +222,16 @@ HWY_AFTER_NAMESPACE();
 namespace sightline::cpu {
 
 HWY_EXPORT(suppress);
+HWY_EXPORT(sweep);
 HWY_EXPORT(keep_winners);
 HWY_EXPORT(write_rows);
 
 void suppress_greedily(NeighbourGrid& grid, Survivors& survivors) {
   HWY_DYNAMIC_DISPATCH(suppress)(grid, survivors);
+}
+
+void suppress_in_order(NeighbourGrid& grid, const SweepOptions& options, Survivors& survivors) {
+  HWY_DYNAMIC_DISPATCH(sweep)(grid, options, survivors);
 }
 
 void keep_sure_winners(NeighbourGrid& grid, Fate* fates, BlockLanes* undo) {

@@ -86,6 +86,16 @@ struct NeighbourGrid {
 /// Greedy NMS by rising rank. It uses up the grid.
 void suppress_greedily(NeighbourGrid& grid, Survivors& survivors);
 
+struct SweepOptions {
+  /// Every box suppresses the worse ones, whether it is kept or not.
+  bool dropped_boxes_suppress;
+  /// Boxes whose centres are farther apart are no pair.
+  double max_center_distance;
+};
+
+/// As suppress_greedily, with these changes to the rule. It records no suppressors.
+void suppress_in_order(NeighbourGrid& grid, const SweepOptions& options, Survivors& survivors);
+
 enum class Fate : std::uint8_t { kDropped, kKept, kUndecided, kNotDecidedHere };
 
 /// Some lanes of a block.

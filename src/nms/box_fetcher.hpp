@@ -20,12 +20,21 @@ class BoxFetcher {
     return bring_to_host(context, labels, labels_);
   }
 
-  Status fetch(const Context& context, CandidatesView& candidates) {
-    SIGHTLINE_TRY(fetch(context, candidates.boxes, candidates.labels));
-    return bring_to_host(context, candidates.scores, scores_);
+  /// The result is on_host(). On a host context that is `candidates` itself.
+  Status fetch(const Context& context, const CandidatesView& candidates) {
+    on_host_ = &candidates;
+    if (context.device() == Device{}) return {};
+    fetched_ = candidates;
+    on_host_ = &fetched_;
+    SIGHTLINE_TRY(fetch(context, fetched_.boxes, fetched_.labels));
+    return bring_to_host(context, fetched_.scores, scores_);
   }
 
+  const CandidatesView& on_host() const { return *on_host_; }
+
  private:
+  const CandidatesView* on_host_ = nullptr;
+  CandidatesView fetched_;
   Scratch<std::byte> boxes_, scores_, labels_;
 };
 

@@ -7,13 +7,40 @@
 namespace sightline {
 namespace {
 
+/// On the host the grid wins at every size: the mask route runs the same search, and then fills
+/// and reads the rows too.
+bool uses_mask(Strategy strategy, const Context& context) {
+  if (strategy == Strategy::kAuto) return context.device().kind == DeviceKind::kAscend;
+  return strategy == Strategy::kMask;
+}
+
+std::int32_t limit_of(const std::optional<std::int64_t>& count) {
+  return static_cast<std::int32_t>(std::min(count.value_or(kMaxBoxes), kMaxBoxes));
+}
+
 /// Regions decide boxes out of order, so they serve only when the order has no further use.
 bool suits_regions(const NmsPlan& plan, std::int64_t boxes) {
   return boxes >= kLeastRegionBoxes && !plan.by_mask && !plan.record_suppressors &&
-         plan.top_k >= boxes && plan.max_keep >= boxes;
+         plan.top_k >= boxes && plan.max_keep >= boxes && !plan.top_k_per_label &&
+         !plan.max_keep_per_label && !plan.sweep;
 }
 
 }  // namespace
+
+NmsPlan make_plan(const NmsOptions& options, const Context& context) {
+  NmsPlan plan;
+  plan.by_mask = uses_mask(options.strategy, context);
+  plan.top_k = limit_of(options.top_k);
+  plan.max_keep = limit_of(options.max_keep);
+  plan.record_suppressors = options.record_suppressors;
+  return plan;
+}
+
+void clear(NmsResult& result) {
+  result.kept.clear();
+  result.suppressed_by.clear();
+  result.invalid = result.beyond_top_k = result.beyond_max_keep = result.suppressed = 0;
+}
 
 Status FrameSuppressor::reserve(const NmsPlan& plan, const Context& context, std::int64_t boxes) {
   order_.reserve(boxes);
@@ -21,6 +48,7 @@ Status FrameSuppressor::reserve(const NmsPlan& plan, const Context& context, std
   const std::int64_t selected = std::min<std::int64_t>(boxes, plan.top_k);
   kept_.reserve(selected);
   if (plan.record_suppressors) suppressor_.reserve(selected);
+  if (plan.top_k_per_label || plan.max_keep_per_label) quota_.reserve(boxes);
   if (!plan.by_mask) {
     grid_.reserve(selected);
     if (!plan.record_suppressors && selected >= kLeastRegionBoxes) region_route_.reserve(selected);
@@ -42,7 +70,8 @@ Status FrameSuppressor::run(const NmsPlan& plan, const CandidatesView& candidate
   const BoxColumns& boxes = staged_.columns();
   if (boxes.count == 0) return {};
 
-  Survivors survivors{plan.max_keep, kept_.data()};
+  // A box beyond its label's limit does not count towards max_keep.
+  Survivors survivors{plan.max_keep_per_label ? boxes.count : plan.max_keep, kept_.data()};
   if (plan.record_suppressors) {
     survivors.suppressor = suppressor_.data();
     std::fill_n(survivors.suppressor, boxes.count, -1);
@@ -51,8 +80,13 @@ Status FrameSuppressor::run(const NmsPlan& plan, const CandidatesView& candidate
     SIGHTLINE_TRY(mask_route_->run(boxes, candidates.boxes.type, plan.rule, survivors));
   } else {
     grid_.build(boxes, plan.rule);
-    cpu::suppress_greedily(grid_, survivors);
+    if (plan.sweep) {
+      cpu::suppress_in_order(grid_, *plan.sweep, survivors);
+    } else {
+      cpu::suppress_greedily(grid_, survivors);
+    }
   }
+  if (plan.max_keep_per_label) limit_kept(plan, survivors);
   report(survivors, result);
   return {};
 }
@@ -66,9 +100,29 @@ void FrameSuppressor::select(const NmsPlan& plan, const CandidatesView& candidat
     staged_.remove_invalid(order_.indices());
   }
   const std::int32_t valid = staged_.columns().count;
-  if (valid > plan.top_k) staged_.truncate(plan.top_k);
+  if (plan.top_k_per_label) {
+    quota_.start(*plan.top_k_per_label, valid);
+    for (std::int32_t rank = 0; rank < valid; ++rank) {
+      if (!quota_.take(staged_.columns().labels[rank])) staged_.invalidate(rank);
+    }
+    staged_.remove_invalid(order_.indices());
+  }
+  if (staged_.columns().count > plan.top_k) staged_.truncate(plan.top_k);
   result.invalid = candidates.boxes.count - valid;
   result.beyond_top_k = valid - staged_.columns().count;
+}
+
+/// Cuts the kept boxes to each label's limit, and then to max_keep.
+void FrameSuppressor::limit_kept(const NmsPlan& plan, Survivors& survivors) {
+  const std::int32_t* labels = staged_.columns().labels;
+  quota_.start(*plan.max_keep_per_label, survivors.kept_count);
+  std::int32_t count = 0;
+  for (std::int32_t place = 0; place < survivors.kept_count && count < plan.max_keep; ++place) {
+    const std::int32_t rank = survivors.kept[place];
+    if (quota_.take(labels[rank])) survivors.kept[count++] = rank;
+  }
+  survivors.beyond_max_keep += survivors.kept_count - count;
+  survivors.kept_count = count;
 }
 
 /// From ranks back to the caller's indices.

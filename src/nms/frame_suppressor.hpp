@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "core/scratch.hpp"
 #include "kernels/cpu/neighbour_grid.hpp"
+#include "nms/group_quota.hpp"
 #include "nms/mask_route.hpp"
 #include "nms/region_route.hpp"
 #include "nms/score_order.hpp"
@@ -21,7 +23,19 @@ struct NmsPlan {
   std::int32_t top_k = 0;
   std::int32_t max_keep = 0;
   bool record_suppressors = false;
+
+  /// What only a pipeline's steps ask for. The limits need labels, and are null for none.
+  const GroupLimit* top_k_per_label = nullptr;
+  const GroupLimit* max_keep_per_label = nullptr;
+  /// Set only without `by_mask`.
+  std::optional<cpu::SweepOptions> sweep;
 };
+
+/// The options are valid. The plan's rule is left to fill in.
+NmsPlan make_plan(const NmsOptions& options, const Context& context);
+
+/// Keeps the memory.
+void clear(NmsResult& result);
 
 /// The working memory of one thread.
 class FrameSuppressor {
@@ -35,12 +49,14 @@ class FrameSuppressor {
 
  private:
   void select(const NmsPlan& plan, const CandidatesView& candidates, NmsResult& result);
+  void limit_kept(const NmsPlan& plan, Survivors& survivors);
   void report(const Survivors& survivors, NmsResult& result) const;
 
   ScoreOrder order_;
   StagedBoxes staged_;
   Scratch<std::int32_t> kept_;
   Scratch<std::int32_t> suppressor_;
+  GroupQuota quota_;
   cpu::NeighbourGrid grid_;
   RegionRoute region_route_;
   std::unique_ptr<MaskRoute> mask_route_;

@@ -11,6 +11,8 @@ MaskRoute::MaskRoute(const Context& context)
     : context_(context), writer_(backend_of(context).make_mask_writer()), band_(context) {}
 
 Status MaskRoute::reserve(std::int64_t boxes) {
+  if (boxes <= reserved_) return {};
+  reserved_ = -1;  // A failure may cost the buffers their memory.
   const Tiling largest = *make_tiling(std::max<std::int64_t>(boxes, 1), DataType::kFloat32, 1);
   const std::int64_t row = largest.aligned_count;
   const std::int64_t values = std::clamp(writer_->band_bytes() / std::int64_t{sizeof(std::int16_t)},
@@ -18,7 +20,9 @@ Status MaskRoute::reserve(std::int64_t boxes) {
   SIGHTLINE_TRY(band_.reserve(values));
   band_values_ = std::max(band_values_, values);
   SIGHTLINE_TRY(reduction_.reset(largest));
-  return writer_->reserve(boxes);
+  SIGHTLINE_TRY(writer_->reserve(boxes));
+  reserved_ = boxes;
+  return {};
 }
 
 Status MaskRoute::run(const BoxColumns& boxes, DataType type, const PairRule& rule,

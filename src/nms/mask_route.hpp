@@ -30,6 +30,7 @@ class MaskRoute {
   MirroredBuffer<std::int16_t> band_;
   std::int64_t band_values_ = 0;
   MaskReduction reduction_;
+  std::int64_t reserved_ = -1;
 };
 
 }  // namespace sightline

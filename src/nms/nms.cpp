@@ -17,23 +17,6 @@ namespace {
 
 constexpr std::string_view kOperation = "nms";
 
-/// On the host the grid wins at every size: the mask route runs the same search, and then fills
-/// and reads the rows too.
-bool uses_mask(Strategy strategy, const Context& context) {
-  if (strategy == Strategy::kAuto) return context.device().kind == DeviceKind::kAscend;
-  return strategy == Strategy::kMask;
-}
-
-std::int32_t limit_of(const std::optional<std::int64_t>& count) {
-  return static_cast<std::int32_t>(std::min(count.value_or(kMaxBoxes), kMaxBoxes));
-}
-
-void clear(NmsResult& result) {
-  result.kept.clear();
-  result.suppressed_by.clear();
-  result.invalid = result.beyond_top_k = result.beyond_max_keep = result.suppressed = 0;
-}
-
 }  // namespace
 
 class Nms::Impl {
@@ -43,11 +26,7 @@ class Nms::Impl {
 
   Status set_options(const NmsOptions& options) {
     SIGHTLINE_TRY(validate(options));
-    NmsPlan plan{{},
-                 uses_mask(options.strategy, context_),
-                 limit_of(options.top_k),
-                 limit_of(options.max_keep),
-                 options.record_suppressors};
+    NmsPlan plan = make_plan(options, context_);
     SIGHTLINE_TRY(suppressors_[0].reserve(plan, context_, capacity_.count()));
     rule_.assign(options);
     plan.rule = rule_.get();
@@ -59,9 +38,10 @@ class Nms::Impl {
     return capacity_.reserve(boxes, growth, [this](std::int64_t count) { return allocate(count); });
   }
 
-  Status run(CandidatesView candidates, NmsResult& result) {
+  Status run(const CandidatesView& given, NmsResult& result) {
     return fill(result, [&] {
-      SIGHTLINE_TRY(fetch_and_check(0, candidates));
+      SIGHTLINE_TRY(fetch_and_check(0, given));
+      const CandidatesView& candidates = fetchers_[0].on_host();
       SIGHTLINE_TRY(admit(candidates.boxes.count));
       result.kept.reserve(std::min<std::int64_t>({capacity_.count(), plan_.top_k, plan_.max_keep}));
       if (plan_.record_suppressors) result.suppressed_by.reserve(capacity_.count());
@@ -81,8 +61,8 @@ class Nms::Impl {
     threads_of(context_).run(static_cast<int>(workers), [&](int worker) {
       for (std::size_t frame = next_frame++; frame < frames.size(); frame = next_frame++) {
         Status status = fill(results[frame], [&] {
-          CandidatesView candidates = frames[frame];
-          SIGHTLINE_TRY(fetch_and_check(worker, candidates));
+          SIGHTLINE_TRY(fetch_and_check(worker, frames[frame]));
+          const CandidatesView& candidates = fetchers_[worker].on_host();
           SIGHTLINE_TRY(admit_for_worker(worker, candidates.boxes.count));
           return suppressors_[worker].run(plan_, candidates, results[frame]);
         });
@@ -107,8 +87,9 @@ class Nms::Impl {
     return status;
   }
 
-  Status fetch_and_check(int worker, CandidatesView& candidates) {
-    SIGHTLINE_TRY(fetchers_[worker].fetch(context_, candidates));
+  Status fetch_and_check(int worker, const CandidatesView& given) {
+    SIGHTLINE_TRY(fetchers_[worker].fetch(context_, given));
+    const CandidatesView& candidates = fetchers_[worker].on_host();
     SIGHTLINE_TRY(check_candidates(kOperation, candidates));
     return rule_.check_labels(kOperation, candidates.has_labels() || candidates.boxes.count == 0);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 #include "core/scratch.hpp"
 #include "kernels/common/box_columns.hpp"
@@ -19,6 +20,7 @@ class StagedBoxes {
   std::int32_t stage(Metric metric, const BoxesView& boxes, const ConstTensorView& labels,
                      const std::int32_t* order, std::int32_t count);
 
+  void invalidate(std::int32_t rank) { fields_[0][rank] = std::numeric_limits<float>::quiet_NaN(); }
   /// Closes up the valid boxes, and their entries of `order` with them.
   void remove_invalid(std::int32_t* order);
   /// Keeps the first `count` boxes.

@@ -1,4 +1,4 @@
-// The rules of a config's NMS steps.
+// The rules of a config's NMS steps and relabelling.
 #pragma once
 
 #include "sightline/config.hpp"

@@ -119,7 +119,7 @@ class Pipeline::Impl {
   }
 
   Status suppress(Stopwatch& stopwatch, Detections& detections) {
-    SIGHTLINE_TRY(chain_.run(candidates_, detections));
+    SIGHTLINE_TRY(chain_.run(candidates_, false, detections));
     detections.stage_times.push_back(stopwatch.lap("nms"));
     return {};
   }

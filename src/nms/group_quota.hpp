@@ -1,0 +1,38 @@
+// Lets only so many boxes of each label through.
+#pragma once
+
+#include <cstdint>
+
+#include "core/scratch.hpp"
+#include "sightline/nms_steps.hpp"
+
+namespace sightline {
+
+/// Labels may be any numbers, so their counts lie in a hash table.
+class GroupQuota {
+ public:
+  /// Throws std::bad_alloc.
+  void reserve(std::int64_t boxes);
+
+  /// Starts on at most `boxes` boxes, for which there is room. The labels are those of
+  /// `limit.by_class`, or indices into `limit.by_task`. `limit` outlives the calls to take().
+  void start(const GroupLimit& limit, std::int64_t boxes);
+
+  /// Whether one more box with this label may pass.
+  bool take(std::int32_t label);
+
+ private:
+  struct Entry {
+    std::int32_t label;
+    /// Negative for an unused entry.
+    std::int32_t left;
+  };
+
+  std::int64_t allowance(std::int32_t label) const;
+
+  const GroupLimit* limit_ = nullptr;
+  Scratch<Entry> entries_;
+  int index_bits_ = 0;
+};
+
+}  // namespace sightline
