@@ -35,4 +35,14 @@ Result<GridAxis> make_grid_axis(char name, float min, float max, float cell_size
   return GridAxis{min, cell_size, static_cast<int>(*cells)};
 }
 
+Result<GridAxis> make_voxel_axis(int axis, const std::array<float, 6>& range,
+                                 const std::array<float, 3>& voxel_size, int max_cells) {
+  const char name = "xyz"[axis];
+  const float size = voxel_size[axis];
+  if (!std::isfinite(size) || size <= 0) {
+    return invalid_argument("voxel_size is {} in {}, expected a finite length above 0", size, name);
+  }
+  return make_grid_axis(name, range[axis], range[axis + 3], size, max_cells);
+}
+
 }  // namespace sightline

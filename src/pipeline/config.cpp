@@ -1,7 +1,6 @@
 // The rules of a config. Messages start with the dotted path of the key at fault.
 #include "sightline/config.hpp"
 
-#include <cmath>
 #include <set>
 
 #include "core/enum_names.hpp"
@@ -42,9 +41,6 @@ Status check_input_stages(const PipelineConfig& config) {
 }
 
 Status check_geometric(const PipelineConfig& config) {
-  if (config.classes.empty()) {
-    return invalid_argument("classes is empty, expected the names of the head's labels");
-  }
   SIGHTLINE_TRY(within("bev.", validate(config.bev)));
   SIGHTLINE_TRY(within("head.", validate(config.head.geometric)));
   const std::vector<ClassPrior>& priors = config.head.geometric.priors;
@@ -55,11 +51,31 @@ Status check_geometric(const PipelineConfig& config) {
   return {};
 }
 
-Status check_head(const PipelineConfig& config) {
-  if (std::isnan(config.head.score_threshold)) {
-    return invalid_argument("head.score_threshold is nan, expected a number");
+Status check_anchor(const PipelineConfig& config) {
+  SIGHTLINE_TRY(check_range("classes: the count", last_label(config) + 1, 1, kMaxHeadClasses));
+  SIGHTLINE_TRY(within("head.", validate(config.head.anchor)));
+  return check_range("head.class_count", config.head.anchor.class_count, 1, last_label(config) + 1);
+}
+
+Status check_center(const PipelineConfig& config) {
+  SIGHTLINE_TRY(within("head.", validate(config.head.center)));
+  for (const std::vector<std::int32_t>& task : config.head.center.tasks) {
+    for (const std::int32_t label : task) {
+      SIGHTLINE_TRY(check_range("head.tasks: a label", label, 0, last_label(config)));
+    }
   }
-  return config.head.type == HeadType::kGeometric ? check_geometric(config) : Status();
+  return {};
+}
+
+Status check_head(const PipelineConfig& config) {
+  const HeadType type = config.head.type;
+  SIGHTLINE_TRY(within("head.", validate(static_cast<const CandidateFilter&>(config.head))));
+  if (type == HeadType::kBoxes) return {};
+  if (config.classes.empty()) {
+    return invalid_argument("classes is empty, expected the names of the head's labels");
+  }
+  if (type == HeadType::kGeometric) return check_geometric(config);
+  return type == HeadType::kAnchor ? check_anchor(config) : check_center(config);
 }
 
 }  // namespace

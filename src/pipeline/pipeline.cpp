@@ -11,26 +11,48 @@
 #include "pipeline/config_rules.hpp"
 #include "pipeline/input_chain.hpp"
 #include "pipeline/install.hpp"
+#include "pipeline/network_link.hpp"
 #include "pipeline/nms_chain.hpp"
 #include "pipeline/stopwatch.hpp"
+#include "sightline/head_decoder.hpp"
 
 namespace sightline {
 namespace {
 
 constexpr std::string_view kOperation = "pipeline";
 
+/// Runs `body`, and `undo` unless that succeeds: after a failure, for want of memory too, and on
+/// the way of a network's exception.
+template <class Body, class Undo>
+Status run_or_undo(const Body& body, const Undo& undo) {
+  try {
+    Status status = catch_out_of_memory(body);
+    if (!status.ok()) undo();
+    return status;
+  } catch (...) {
+    undo();
+    throw;
+  }
+}
+
 }  // namespace
 
 class Pipeline::Impl {
  public:
   Impl(PipelineConfig config, Context context)
-      : config_(std::move(config)), context_(std::move(context)) {}
+      : config_(std::move(config)), context_(std::move(context)), network_(context_) {}
 
   Status make_stages() {
     SIGHTLINE_TRY(input_.configure(config_, context_));
     if (config_.head.type == HeadType::kGeometric) {
       SIGHTLINE_TRY(install(BevStage::create(config_.bev, context_), bev_));
       SIGHTLINE_TRY(install(GeometricHead::create(config_.head.geometric, context_), head_));
+    }
+    const HeadConfig& head = config_.head;
+    if (head.type == HeadType::kAnchor) {
+      SIGHTLINE_TRY(install(HeadDecoder::create(head.anchor, head, context_), decoder_));
+    } else if (head.type == HeadType::kCenter) {
+      SIGHTLINE_TRY(install(HeadDecoder::create(head.center, head, context_), decoder_));
     }
     return chain_.configure(config_, context_);
   }
@@ -47,6 +69,11 @@ class Pipeline::Impl {
       candidates_.reserve(proposals);
       if (candidates == 0) candidates = std::min(proposals, kMaxBoxes);
     }
+    if (decoder_) {
+      if (candidates == 0) candidates = decoder_->max_candidates();
+      SIGHTLINE_TRY(decoder_->reserve(candidates, capacity.growth));
+      name_extras(candidates_.extras);
+    }
     return capacity_.reserve(candidates, capacity.growth, [this](std::int64_t count) {
       candidates_.reserve(count);
       return chain_.reserve(count);
@@ -54,33 +81,20 @@ class Pipeline::Impl {
   }
 
   Status run(const Frame& frame, Detections& detections) {
-    if (!bev_ || !head_) {
-      return invalid_argument("{}: the input is a cloud, expected boxes, since head.type is '{}'",
-                              kOperation, to_string(config_.head.type));
-    }
+    SIGHTLINE_TRY(check_takes_clouds());
     SIGHTLINE_TRY(input_.run(frame));
-    Status status = catch_out_of_memory([&] { return detect(input_.prepared(), detections); });
-    if (!status.ok()) input_.abandon_frame();
-    return status;
+    return run_or_undo([&] { return detect(input_.prepared(), detections); },
+                       [&] { input_.abandon_frame(); });
   }
 
-  Status detect(const PreparedFrame& frame, Detections& detections) {
-    start(detections);
-    detections.dropped = frame.dropped;
-    detections.stage_times = frame.stage_times;
+  /// No `frame` stands for the only one.
+  Status run(const HeadTensors& tensors, Detections& detections,
+             std::optional<std::int64_t> frame = {}) {
+    SIGHTLINE_TRY(check_takes_tensors());
+    detections.clear();
     Stopwatch stopwatch;
-
-    BevMaps maps;
-    SIGHTLINE_TRY(bev_->run(frame.points, maps));
-    detections.dropped.non_finite_points += maps.non_finite_points;
-    detections.dropped.out_of_range_points = maps.out_of_range_points;
-    detections.stage_times.push_back(stopwatch.lap("bev"));
-
-    SIGHTLINE_TRY(head_->run(frame.points, maps, candidates_));
-    SIGHTLINE_TRY(admit(candidates_.size()));
-    detections.stage_times.push_back(stopwatch.lap("head"));
-
-    return suppress(stopwatch, detections);
+    SIGHTLINE_TRY(decode(tensors, frame, detections));
+    return suppress(/*filtered=*/true, stopwatch, detections);
   }
 
   Status run(const CandidatesView& boxes, Detections& detections) {
@@ -88,38 +102,112 @@ class Pipeline::Impl {
     SIGHTLINE_TRY(check_candidates(kOperation, boxes));
     SIGHTLINE_TRY(admit(boxes.boxes.count));
     SIGHTLINE_TRY(copy_ready_made(kOperation, boxes, config_.classes.size(), candidates_));
+    candidates_.extras.clear();
     candidates_.reserve(capacity_.count());
-    start(detections);  // Only now, since `boxes` may view it.
-    detections.stage_times.push_back(stopwatch.lap("head"));
-
-    return suppress(stopwatch, detections);
+    detections.clear();  // Only now, since `boxes` may view it.
+    return suppress(/*filtered=*/false, stopwatch, detections);
   }
 
-  /// A frame that fails, for want of memory too, leaves nothing behind.
+  /// A frame that fails leaves nothing behind.
   template <class Input>
   Status run_or_clear(const Input& input, Detections& detections) {
-    Status status = catch_out_of_memory([&] { return run(input, detections); });
-    if (!status.ok()) {
-      detections.clear();
+    return run_or_undo([&] { return run(input, detections); },
+                       [&] {
+                         detections.clear();
+                         candidates_.clear();
+                       });
+  }
+
+  Status run_batch(const HeadTensors& tensors, std::vector<Detections>& results) {
+    const auto run_frames = [&] {
+      SIGHTLINE_TRY(check_takes_tensors());
+      const Result<std::int64_t> frames = decoder_->batch_size(tensors);
+      SIGHTLINE_TRY(frames.status());
+      results.resize(*frames);
+      for (std::int64_t frame = 0; frame < *frames; ++frame) {
+        SIGHTLINE_TRY(run(tensors, results[frame], frame));
+      }
+      return Status();
+    };
+    return run_or_undo(run_frames, [&] {
+      for (Detections& detections : results) detections.clear();
       candidates_.clear();
-    }
-    return status;
+    });
+  }
+
+  void name_extras(std::vector<Extra>& extras) const {
+    if (!decoder_) return;
+    extras.clear();
+    for (const std::string& name : decoder_->extra_names()) extras.push_back({name, {}});
   }
 
   std::int64_t max_detections() const { return chain_.max_detections(capacity_.count()); }
   InputChain& input() { return input_; }
+  NetworkLink& network() { return network_; }
   const Candidates& candidates() const { return candidates_; }
   const PipelineConfig& config() const { return config_; }
   const Context& context() const { return context_; }
 
  private:
-  static void start(Detections& detections) {
-    detections.clear();
-    detections.extras.clear();
+  Status check_takes_clouds() const {
+    if (decoder_ && !network_.connected()) {
+      return invalid_argument(
+          "{}: the input is a cloud, expected head tensors or boxes, since no network is set",
+          kOperation);
+    }
+    if (decoder_ || head_) return {};
+    return invalid_argument("{}: the input is a cloud, expected boxes, since head.type is '{}'",
+                            kOperation, to_string(config_.head.type));
   }
 
-  Status suppress(Stopwatch& stopwatch, Detections& detections) {
-    SIGHTLINE_TRY(chain_.run(candidates_, false, detections));
+  Status check_takes_tensors() const {
+    if (decoder_) return {};
+    return invalid_argument(
+        "{}: the input is head tensors, expected {}boxes, since head.type is '{}'", kOperation,
+        head_ ? "a cloud or " : "", to_string(config_.head.type));
+  }
+
+  Status detect(const PreparedFrame& frame, Detections& detections) {
+    detections.clear();
+    detections.dropped = frame.dropped;
+    detections.stage_times = frame.stage_times;
+    Stopwatch stopwatch;
+    if (decoder_) {
+      SIGHTLINE_TRY(network_.run(frame));
+      detections.stage_times.push_back(stopwatch.lap("network"));
+      SIGHTLINE_TRY(decode(network_.outputs(), std::nullopt, detections));
+    } else {
+      BevMaps maps;
+      SIGHTLINE_TRY(bev_->run(frame.points, maps));
+      detections.dropped.non_finite_points += maps.non_finite_points;
+      detections.dropped.out_of_range_points = maps.out_of_range_points;
+      detections.stage_times.push_back(stopwatch.lap("bev"));
+      SIGHTLINE_TRY(head_->run(frame.points, maps, candidates_));
+      SIGHTLINE_TRY(admit(candidates_.size()));
+    }
+    return suppress(/*filtered=*/decoder_.has_value(), stopwatch, detections);
+  }
+
+  Status decode(const HeadTensors& tensors, std::optional<std::int64_t> frame,
+                Detections& detections) {
+    DropCounts left_out;
+    SIGHTLINE_TRY(frame ? decoder_->run(tensors, *frame, candidates_, left_out)
+                        : decoder_->run(tensors, candidates_, left_out));
+    for (const auto cause :
+         {&DropCounts::invalid_boxes, &DropCounts::low_score_boxes, &DropCounts::beyond_top_k,
+          &DropCounts::out_of_range_boxes, &DropCounts::weak_yaw_boxes}) {
+      detections.dropped.*cause = left_out.*cause;
+      detections.candidate_count += left_out.*cause;
+    }
+    return admit(candidates_.size());
+  }
+
+  /// The stopwatch has run since the head began.
+  Status suppress(bool filtered, Stopwatch& stopwatch, Detections& detections) {
+    detections.stage_times.push_back(stopwatch.lap("head"));
+    const std::int64_t considered = detections.candidate_count + candidates_.size();
+    SIGHTLINE_TRY(chain_.run(candidates_, filtered, detections));
+    detections.candidate_count = considered;
     detections.stage_times.push_back(stopwatch.lap("nms"));
     return {};
   }
@@ -136,6 +224,9 @@ class Pipeline::Impl {
   /// Both or neither, as the head's type says.
   std::optional<BevStage> bev_;
   std::optional<GeometricHead> head_;
+  /// For an anchor or centre head.
+  std::optional<HeadDecoder> decoder_;
+  NetworkLink network_;
   Capacity capacity_{kOperation, "candidates", kMaxBoxes};
   Candidates candidates_;
   NmsChain chain_;
@@ -171,6 +262,7 @@ Status Pipeline::reserve(const CapacityConfig& capacity) {
 Result<Detections> Pipeline::make_detections() const {
   return catch_out_of_memory([&]() -> Result<Detections> {
     Detections detections;
+    impl_->name_extras(detections.extras);
     detections.reserve(impl_->max_detections());
     return detections;
   });
@@ -178,6 +270,18 @@ Result<Detections> Pipeline::make_detections() const {
 
 Status Pipeline::run(const Frame& frame, Detections& detections) {
   return impl_->run_or_clear(frame, detections);
+}
+
+Status Pipeline::run(const HeadTensors& tensors, Detections& detections) {
+  return impl_->run_or_clear(tensors, detections);
+}
+
+Status Pipeline::run_batch(const HeadTensors& tensors, std::vector<Detections>& results) {
+  return impl_->run_batch(tensors, results);
+}
+
+void Pipeline::set_network(std::shared_ptr<Network> network) {
+  impl_->network().connect(std::move(network));
 }
 
 Status Pipeline::run(const CandidatesView& candidates, Detections& detections) {

@@ -5,6 +5,7 @@
 
 #include "core/errors.hpp"
 #include "pipeline/yaml_geometric.hpp"
+#include "pipeline/yaml_head.hpp"
 #include "pipeline/yaml_input.hpp"
 #include "pipeline/yaml_network.hpp"
 #include "pipeline/yaml_nms.hpp"
@@ -14,7 +15,6 @@
 namespace sightline {
 namespace {
 
-using yaml::Classes;
 using yaml::Section;
 
 Result<int> parse_version(std::string_view text) {
@@ -30,12 +30,6 @@ Result<Growth> parse_growth(std::string_view name) {
 
 void read_input(Section& section, InputConfig& input) {
   section.optional("values_per_point", input.values_per_point);
-}
-
-void read_head(Section& section, const Classes& classes, HeadConfig& head) {
-  section.required("type", head.type, parse_head_type);
-  section.optional("score_threshold", head.score_threshold);
-  if (head.type == HeadType::kGeometric) read_geometric_head(section, classes, head.geometric);
 }
 
 void read_runtime(Section& section, RuntimeConfig& runtime) {
@@ -57,11 +51,11 @@ void read_config(Section& section, PipelineConfig& config) {
   section.optional("input", config.input, read_input);
   read_input_stages(section, config);
   section.optional("network", config.network, read_network);
-  section.required("head", config.head, with_classes(read_head, config.classes));
+  section.required("head", config, read_head);
   if (config.head.type == HeadType::kGeometric) {
     section.optional("bev", config.bev, read_bev);
   } else {
-    section.forbid("bev", "it only with a head that takes a cloud");
+    section.forbid("bev", "it only with a geometric head");
   }
   read_nms_steps(section, config);
   section.optional("runtime", config.runtime, read_runtime);

@@ -88,6 +88,15 @@ class Value {
     for (auto& [label, value] : class_entries(classes)) value.read(target[label]);
   }
 
+  /// A map from any names to values.
+  template <class T, class... How>
+  void read(std::map<std::string, T>& target, const How&... how) {
+    target.clear();
+    if (node_.kind == TreeNode::Kind::kNull || !expect(TreeNode::Kind::kMap, "names with values"))
+      return;
+    for (TreeNode& entry : node_.children) child(entry).read(target[entry.key], how...);
+  }
+
   /// Reports "path is value, expected `rule`".
   void refuse(std::string_view rule);
 

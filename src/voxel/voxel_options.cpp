@@ -1,7 +1,6 @@
 #include "voxel/voxel_options.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/errors.hpp"
 #include "core/grid.hpp"
@@ -30,14 +29,8 @@ Status check_form(const VoxelOptions& options) {
 Status fill_grid(const VoxelOptions& options, VoxelGrid& grid) {
   GridAxis* const axes[] = {&grid.x, &grid.y, &grid.z};
   for (int index = 0; index < 3; ++index) {
-    const char name = "xyz"[index];
-    const float size = options.voxel_size[index];
-    if (!std::isfinite(size) || size <= 0) {
-      return invalid_argument("voxel_size is {} in {}, expected a finite length above 0", size,
-                              name);
-    }
-    const Result<GridAxis> axis = make_grid_axis(name, options.range[index],
-                                                 options.range[index + 3], size, kMaxVoxelGridSide);
+    const Result<GridAxis> axis =
+        make_voxel_axis(index, options.range, options.voxel_size, kMaxVoxelGridSide);
     SIGHTLINE_TRY(axis.status());
     *axes[index] = *axis;
   }

@@ -177,7 +177,8 @@ TEST(ConfigFaults, AMissingOrRepeatedKeyIsNamed) {
   expect_faults(
       kBoxes,
       {{"version: 1\n", "", "a.yaml:1: version is missing, expected 1"},
-       {"type: boxes", "", "a.yaml:3: head.type is missing, expected boxes or geometric"},
+       {"type: boxes", "",
+        "a.yaml:3: head.type is missing, expected one of boxes, geometric, anchor, center"},
        {"threshold: 1.5", "", "a.yaml:9: nms.1.threshold is missing, expected a number"},
        {"metric: on_sight", "", "nms.1.metric is missing, expected"},
        {"per_class: true", "threshold: 1", "a.yaml:11: key 'threshold' is also on line 10"}});

@@ -1,0 +1,82 @@
+// exp, log and atan2 from float64 additions, multiplications and divisions alone. Unlike a C
+// library's they give the same bits on every machine and device. Each is good to about 1e-14, so
+// its float32 rounding is nearly always the correct one.
+#pragma once
+
+#include <cstdint>
+
+#include "core/bits.hpp"
+#include "kernels/common/portable.hpp"
+#include "sightline/boxes.hpp"
+
+namespace sightline::elementary {
+
+inline constexpr double kLn2 = 0.69314718055994530942;
+
+/// Arguments beyond ±200, whose results no float32 holds, count as ±200. NaN gives NaN.
+SIGHTLINE_PORTABLE double exp(double x) {
+  x = x < -200 ? -200 : x;
+  x = x > 200 ? 200 : x;
+  // Adding this leaves the nearest whole number in the low bits.
+  constexpr double kRounder = 0x1.8p52;
+  const double shifted = x * (1 / kLn2) + kRounder;
+  const double r = x - (shifted - kRounder) * kLn2;
+  // Taylor's series in Estrin's order, which has a third of the latency of Horner's.
+  const double r2 = r * r;
+  const double r4 = r2 * r2;
+  const double low = (1 + r) + r2 * (1. / 2 + r * (1. / 6));
+  const double middle = (1. / 24 + r * (1. / 120)) + r2 * (1. / 720 + r * (1. / 5040));
+  const double high = (1. / 40320 + r * (1. / 362880)) + r2 * (1. / 3628800 + r * (1. / 39916800));
+  const auto power = bit_cast<double>((bit_cast<std::uint64_t>(shifted) + 1023) << 52U);
+  return (low + r4 * (middle + r4 * high)) * power;
+}
+
+/// s + square·s/3 + square²·s/5 + ...: atanh(s) if `square` is s², and atan(s) if it is -s².
+SIGHTLINE_PORTABLE double odd_series(double s, double square) {
+  constexpr double kFactors[] = {1. / 31, 1. / 29, 1. / 27, 1. / 25, 1. / 23, 1. / 21,
+                                 1. / 19, 1. / 17, 1. / 15, 1. / 13, 1. / 11, 1. / 9,
+                                 1. / 7,  1. / 5,  1. / 3,  1};
+  double sum = 0;
+  for (const double factor : kFactors) sum = sum * square + factor;
+  return sum * s;
+}
+
+/// `x` is a finite, normal number above 0.
+SIGHTLINE_PORTABLE double log(double x) {
+  constexpr std::uint64_t kFraction = (std::uint64_t{1} << 52U) - 1;
+  const auto bits = bit_cast<std::uint64_t>(x);
+  const auto mantissa = bit_cast<double>((bits & kFraction) | bit_cast<std::uint64_t>(1.0));
+  const double s = (mantissa - 1) / (mantissa + 1);
+  return (static_cast<int>(bits >> 52U) - 1023) * kLn2 + 2 * odd_series(s, s * s);
+}
+
+/// `exponent` is 0 to 1. A negative base counts as 0.
+SIGHTLINE_PORTABLE double power(double base, double exponent) {
+  if (exponent == 0) return 1;
+  if (base <= 0) return 0;
+  return exponent == 1 ? base : exp(exponent * log(base));
+}
+
+/// For finite arguments, with the C library's signs at zeros.
+SIGHTLINE_PORTABLE double atan2(double y, double x) {
+  const bool left = bit_cast<std::int64_t>(x) < 0;
+  const bool below = bit_cast<std::int64_t>(y) < 0;
+  const double across = left ? -x : x;
+  const double up = below ? -y : y;
+  const bool steep = up > across;
+  const double slope = steep ? across / up : (up == 0 ? 0 : up / across);
+  constexpr double kTanPiOver8 = 0.41421356237309503;
+  const bool folded = slope > kTanPiOver8;
+  const double s = folded ? (slope - 1) / (slope + 1) : slope;
+  double angle = (folded ? kPi / 4 : 0) + odd_series(s, -s * s);
+  if (steep) angle = kPi / 2 - angle;
+  if (left) angle = kPi - angle;
+  return below ? -angle : angle;
+}
+
+/// It never falls as its argument rises, so a threshold on scores is one on logits.
+SIGHTLINE_PORTABLE float sigmoid(float logit) {
+  return static_cast<float>(1 / (1 + exp(-double{logit})));
+}
+
+}  // namespace sightline::elementary

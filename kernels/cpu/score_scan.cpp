@@ -1,0 +1,252 @@
+#include "kernels/cpu/score_scan.hpp"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "kernels/common/head_scores.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/score_scan.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace sightline::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// A screen tells from the stored elements, without widening them, which may reach a cut or be
+// broken.
+struct FloatScreen {
+  using Lane = float;
+  FloatScreen(float raw_cut, Quantization /*unused*/) : cut(raw_cut) {}
+
+  template <class Tag>
+  HWY_INLINE auto hits(Tag tag, hn::Vec<Tag> values) const {
+    return hn::Not(hn::Lt(values, hn::Set(tag, cut)));
+  }
+
+  float cut;
+};
+
+// For the narrow types, whose bits map to signed keys that rise with their values. NaNs lie beyond
+// both infinities.
+template <class T>
+struct KeyScreen {
+  using Lane = std::conditional_t<sizeof(T) == 1, std::int8_t, std::int16_t>;
+  static constexpr int kInfinity = std::is_same_v<T, Float16> ? 0x7C00 : 0x7F80;
+  static constexpr int kLeast = sizeof(T) == 1 ? -128 : -1 - kInfinity;
+  static constexpr int kGreatest = sizeof(T) == 1 ? 127 : kInfinity;
+  static constexpr int kBias = std::is_same_v<T, std::uint8_t> ? 128 : 0;
+
+  static T element_of(int key) {
+    if constexpr (sizeof(T) == 1) {
+      return static_cast<T>(key + kBias);
+    } else {
+      return {static_cast<std::uint16_t>(key < 0 ? key ^ 0x7FFF : key)};
+    }
+  }
+
+  KeyScreen(float raw_cut, Quantization quantization) {
+    int low = kLeast;
+    for (int high = kGreatest; low < high;) {
+      const int middle = low + (high - low) / 2;
+      if (value_of(element_of(middle), quantization) >= raw_cut) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    cut = static_cast<Lane>(low);
+  }
+
+  template <class Tag>
+  HWY_INLINE auto hits(Tag tag, hn::Vec<Tag> bits) const {
+    if constexpr (sizeof(T) == 1) {
+      const auto keys = hn::Xor(bits, hn::Set(tag, static_cast<Lane>(-kBias)));
+      return hn::Not(hn::Lt(keys, hn::Set(tag, cut)));
+    } else {
+      const auto keys = hn::Xor(bits, hn::And(hn::ShiftRight<15>(bits), hn::Set(tag, 0x7FFF)));
+      return hn::Or(hn::Not(hn::Lt(keys, hn::Set(tag, cut))), hn::Lt(keys, hn::Set(tag, kLeast)));
+    }
+  }
+
+  Lane cut;
+};
+
+// How many of `count` adjacent elements are sure to miss, before the first that may not.
+template <class Screen>
+HWY_INLINE int leading_misses(const Screen& screen, const void* elements, int count) {
+  using Lane = typename Screen::Lane;
+  const hn::ScalableTag<Lane> tag;
+  constexpr int kLanes = hn::MaxLanes(decltype(tag)());
+  const auto* const lanes = static_cast<const Lane*>(elements);
+  if (count < kLanes) return 0;
+  int start = 0;
+  for (; start + 4 * kLanes <= count; start += 4 * kLanes) {
+    auto any = screen.hits(tag, hn::LoadU(tag, lanes + start));
+    for (int next = start + kLanes; next < start + 4 * kLanes; next += kLanes) {
+      any = hn::Or(any, screen.hits(tag, hn::LoadU(tag, lanes + next)));
+    }
+    if (!hn::AllFalse(tag, any)) break;
+  }
+  for (; start < count; start += kLanes) {
+    const int first = std::min(start, count - kLanes);
+    const auto hit = hn::FindFirstTrue(tag, screen.hits(tag, hn::LoadU(tag, lanes + first)));
+    if (hit >= 0) return first + static_cast<int>(hit);
+  }
+  return count;
+}
+
+// Slots that are numbered cell by cell: all of an anchor head's, or one class of a heatmap.
+struct SlotSheet {
+  int first_channel;
+  int slots_per_cell;
+  int scores_per_slot;
+  std::int32_t first_slot;
+  /// No slot passes with less.
+  float cut;
+  /// Reaching that cut is enough.
+  bool cut_decides;
+};
+
+template <class T>
+class SheetScan {
+ public:
+  SheetScan(const HeadPlan& plan, const TaskMaps& maps, const SlotSheet& sheet)
+      : plan_(plan),
+        maps_(maps),
+        map_(maps.of[kScoreMap]),
+        sheet_(sheet),
+        screen_(sheet.cut, map_.quantization) {}
+
+  void run(PassingSlots& passing) const {
+    // Boxes come in clusters, so a hit's neighbours are looked at without screening.
+    const int cluster = std::max(4, 48 / sheet_.slots_per_cell);
+    for (int row = 0; row < plan_.rows; ++row) {
+      const T* const first = static_cast<const T*>(map_.data) + row * map_.row_stride +
+                             sheet_.first_channel * map_.channel_stride;
+      for (int column = 0; (column += empty_cells(first, column)) < plan_.columns;) {
+        const int cells = std::min(cluster, plan_.columns - column);
+        const int cell = row * plan_.columns + column;
+        collect(first + column * map_.column_stride, cells,
+                sheet_.first_slot + cell * sheet_.slots_per_cell, passing);
+        column += cells;
+      }
+    }
+  }
+
+ private:
+  // How many cells from `column` on are sure to have nothing.
+  HWY_INLINE int empty_cells(const T* row, int column) const {
+    const T* const first = row + column * map_.column_stride;
+    const int channels = sheet_.slots_per_cell * sheet_.scores_per_slot;
+    int cells = plan_.columns - column;
+    if (map_.column_stride == 1) {
+      for (int channel = 0; channel < channels && cells != 0; ++channel) {
+        cells = leading_misses(screen_, first + channel * map_.channel_stride, cells);
+      }
+      return cells;
+    }
+    // Channels last. What lies between the sheet's channels is screened too, which does no harm.
+    const std::int64_t step = map_.column_stride;
+    if (cells == 0 || map_.channel_stride != 1 || step != map_channels()) return 0;
+    const int count = static_cast<int>((cells - 1) * step) + channels;
+    const int misses = leading_misses(screen_, first, count);
+    return misses == count ? cells : static_cast<int>(misses / step);
+  }
+
+  int map_channels() const {
+    if (plan_.anchored()) return plan_.anchor_count * plan_.class_count;
+    return plan_.tasks[plan_.classes[sheet_.first_slot / plan_.cells()].task].class_count;
+  }
+
+  HWY_INLINE void collect(const T* first, int cells, std::int32_t slot,
+                          PassingSlots& passing) const {
+    switch (sheet_.scores_per_slot) {
+      case 1:
+        return collect(first, cells, slot, std::integral_constant<int, 1>(), passing);
+      case 3:
+        return collect(first, cells, slot, std::integral_constant<int, 3>(), passing);
+      default:
+        return collect(first, cells, slot, sheet_.scores_per_slot, passing);
+    }
+  }
+
+  template <class Count>
+  HWY_INLINE void collect(const T* first, int cells, std::int32_t slot, Count scores,
+                          PassingSlots& passing) const {
+    const HeadMap map = map_;
+    const SlotSheet sheet = sheet_;
+    std::int32_t* const slots = passing.slots;
+    float* const raw_scores = passing.raw_scores;
+    std::int32_t count = passing.count;
+    for (int cell = 0; cell < cells; ++cell) {
+      const T* element = first + cell * map.column_stride;
+      for (const std::int32_t end = slot + sheet.slots_per_cell; slot < end; ++slot) {
+        float best = value_of(*element, map.quantization);
+        float sum = best;  // Broken if any of its terms is.
+        for (int index = 1; index < scores; ++index) {
+          const float raw = value_of(element[index * map.channel_stride], map.quantization);
+          best = std::max(best, raw);
+          sum += raw;
+        }
+        element += scores * map.channel_stride;
+        bool passes = best >= sheet.cut;
+        if (HWY_UNLIKELY(is_broken(sum) || (!sheet.cut_decides && passes))) {
+          const Verdict verdict = find_peak(plan_, maps_, place_of(plan_, slot)).verdict;
+          passes = verdict == Verdict::kPass;
+          passing.invalid += verdict == Verdict::kInvalid ? 1 : 0;
+        }
+        slots[count] = slot;
+        raw_scores[count] = best;
+        count += passes ? 1 : 0;
+      }
+    }
+    passing.count = count;
+  }
+
+  const HeadPlan& plan_;
+  const TaskMaps& maps_;
+  const HeadMap& map_;
+  SlotSheet sheet_;
+  std::conditional_t<std::is_same_v<T, float>, FloatScreen, KeyScreen<T>> screen_;
+};
+
+template <class T>
+void scan_task_of(const HeadPlan& plan, const TaskMaps& maps, int task, PassingSlots& passing) {
+  const HeadClass* const classes = plan.classes + plan.tasks[task].first_class;
+  const int count = plan.tasks[task].class_count;
+  if (plan.anchored()) {
+    const auto [least, greatest] = std::minmax_element(
+        classes, classes + count, [](const auto& a, const auto& b) { return a.cut < b.cut; });
+    const SlotSheet sheet{0, plan.anchor_count, count, 0, least->cut, least->cut == greatest->cut};
+    return SheetScan<T>(plan, maps, sheet).run(passing);
+  }
+  for (int channel = 0; channel < count; ++channel) {
+    const std::int32_t first_slot = (plan.tasks[task].first_class + channel) * plan.cells();
+    const SlotSheet sheet{channel, 1, 1, first_slot, classes[channel].cut, !plan.best_class_only};
+    SheetScan<T>(plan, maps, sheet).run(passing);
+  }
+}
+
+void scan_task(const HeadPlan& plan, const TaskMaps& maps, int task, PassingSlots& passing) {
+  visit_elements(maps.of[kScoreMap], [&](const auto* elements) {
+    scan_task_of<std::decay_t<decltype(*elements)>>(plan, maps, task, passing);
+  });
+}
+
+}  // namespace sightline::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sightline::cpu {
+
+HWY_EXPORT(scan_task);
+
+void scan_scores(const HeadPlan& plan, const TaskMaps& maps, int task, PassingSlots& passing) {
+  HWY_DYNAMIC_DISPATCH(scan_task)(plan, maps, task, passing);
+}
+
+}  // namespace sightline::cpu
+#endif

@@ -1,0 +1,199 @@
+#include "heads/head_tensor_list.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/errors.hpp"
+
+namespace sightline {
+namespace {
+
+class ListBuilder {
+ public:
+  explicit ListBuilder(const DenseHeadOptions& options) : options_(options) {}
+
+  void add(std::string name, std::string_view key, int task, HeadMapIndex map, std::size_t channels,
+           std::string channel_rule) {
+    constexpr std::string_view kTask = "{task}";
+    if (const std::size_t at = name.find(kTask); at != std::string::npos) {
+      name.replace(at, kTask.size(), std::to_string(task));
+    }
+    const auto found = options_.quantization.find(name);
+    list_.push_back({std::move(name), key, task, map, static_cast<int>(channels),
+                     std::move(channel_rule), std::nullopt});
+    if (found != options_.quantization.end()) list_.back().quantization = found->second;
+  }
+
+  std::vector<ExpectedTensor> finish() { return std::move(list_); }
+
+ private:
+  const DenseHeadOptions& options_;
+  std::vector<ExpectedTensor> list_;
+};
+
+Status find_tensor(const ExpectedTensor& expected, const HeadTensors& tensors,
+                   const NamedTensor*& found) {
+  for (const NamedTensor& tensor : tensors) {
+    if (tensor.name != expected.name) continue;
+    if (found != nullptr) {
+      return invalid_argument("two tensors are named '{}', expected one", expected.name);
+    }
+    found = &tensor;
+  }
+  if (found != nullptr) return {};
+  constexpr std::size_t kMostListed = 50;
+  std::vector<std::string_view> names;
+  for (const NamedTensor& tensor : tensors) {
+    names.push_back(names.size() < kMostListed ? std::string_view(tensor.name) : "...");
+    if (names.size() > kMostListed) break;
+  }
+  return invalid_argument("no tensor is named '{}', as head.tensors.{} says; there are [{}]",
+                          expected.name, expected.key, fmt::join(names, ", "));
+}
+
+Status bind_type(const ExpectedTensor& expected, const NamedTensor& given,
+                 Quantization& quantization) {
+  const DataType type = given.tensor.type;
+  if (type == DataType::kFloat32 || type == DataType::kFloat16 || type == DataType::kBFloat16) {
+    return {};
+  }
+  if (type != DataType::kInt8 && type != DataType::kUint8) {
+    return failure(StatusCode::kUnsupported,
+                   "the type is {}, expected float32, float16, bfloat16, int8 or uint8",
+                   to_string(type));
+  }
+  if (!given.quantization && !expected.quantization) {
+    return invalid_argument("the type is {}, expected a scale for it in head.quantization",
+                            to_string(type));
+  }
+  quantization = given.quantization ? *given.quantization : *expected.quantization;
+  SIGHTLINE_TRY(check_quantization(quantization));
+  const int least = type == DataType::kInt8 ? -128 : 0;
+  if (quantization.zero_point >= least && quantization.zero_point <= least + 255) return {};
+  return invalid_argument("zero_point is {}, expected {} to {} for {}", quantization.zero_point,
+                          least, least + 255, to_string(type));
+}
+
+/// Where channels, rows and columns stand among a tensor's last three axes.
+std::array<int, 3> axes_of(TensorLayout layout) {
+  return layout == TensorLayout::kChannelsFirst ? std::array{0, 1, 2} : std::array{2, 0, 1};
+}
+
+/// Which of channels, rows and columns is the first to differ; 3 if none does.
+int first_difference(const Dims& shape, TensorLayout layout, const int (&sizes)[3]) {
+  int kind = 0;
+  while (kind < 3 && shape[shape.rank() - 3 + axes_of(layout)[kind]] == sizes[kind]) ++kind;
+  return kind;
+}
+
+Status check_shape(const ExpectedTensor& expected, const MapShape& map, const Dims& shape) {
+  const int sizes[] = {expected.channels, map.rows, map.columns};
+  const bool has_rank = !shape.too_long() && (shape.rank() == 3 || shape.rank() == 4);
+  const int kind = has_rank ? first_difference(shape, map.layout, sizes) : 0;
+  if (kind == 3) return {};
+
+  const std::array<int, 3> axes = axes_of(map.layout);
+  Dims wanted{0, 0, 0};
+  for (int index = 0; index < 3; ++index) wanted[axes[index]] = sizes[index];
+  if (!has_rank) {
+    return invalid_argument("the shape is {}, expected {} with or without a batch axis before it",
+                            to_string(shape), to_string(wanted));
+  }
+  const bool is_first = map.layout == TensorLayout::kChannelsFirst;
+  const TensorLayout other = is_first ? TensorLayout::kChannelsLast : TensorLayout::kChannelsFirst;
+  const std::string hint =
+      first_difference(shape, other, sizes) == 3
+          ? fmt::format("; it would fit with head.layout: channels_{}", is_first ? "last" : "first")
+          : "";
+  const int axis = shape.rank() - 3 + axes[kind];
+  constexpr std::string_view kKinds[] = {"channels", "rows", "columns"};
+  constexpr std::string_view kGridRules[] = {"", "the range in y / voxel_size / stride",
+                                             "the range in x / voxel_size / stride"};
+  return invalid_argument("the shape is {}, whose dimension {} ({}) is {}, expected {} ({}){}",
+                          to_string(shape), axis, kKinds[kind], shape[axis], sizes[kind],
+                          kind == 0 ? expected.channel_rule : kGridRules[kind], hint);
+}
+
+Status bind_view(const ExpectedTensor& expected, const MapShape& map, const NamedTensor& given,
+                 BoundTensor& bound) {
+  const ConstTensorView& view = given.tensor;
+  SIGHTLINE_TRY(check_shape(expected, map, view.shape));
+  SIGHTLINE_TRY(bind_type(expected, given, bound.quantization));
+  const int rank = view.shape.rank();
+  if (view.strides.too_long() || view.strides.rank() != rank) {
+    return invalid_argument("the strides are {}, expected {} of them", to_string(view.strides),
+                            rank);
+  }
+  bound.view = {view.data, view.type, {1}, {0}, view.device};
+  if (rank == 4)
+    bound.view = {view.data, view.type, {view.shape[0]}, {view.strides[0]}, view.device};
+  for (const int axis : axes_of(map.layout)) {
+    bound.view.shape.push_back(view.shape[rank - 3 + axis]);
+    bound.view.strides.push_back(view.strides[rank - 3 + axis]);
+  }
+  if (bound.view.shape[0] < 0) {
+    return invalid_argument("the batch is {}, expected 0 or more frames", bound.view.shape[0]);
+  }
+  if (view.data == nullptr && bound.view.shape[0] != 0) {
+    return failure(StatusCode::kNullPointer, "the data is null");
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<ExpectedTensor> expected_tensors(const AnchorHeadOptions& options) {
+  std::size_t anchors = 0;
+  for (const Anchor& anchor : options.anchors) anchors += anchor.rotations.size();
+  ListBuilder list(options);
+  const auto add = [&](const std::string& name, std::string_view key, HeadMapIndex map,
+                       std::size_t each, std::string_view what) {
+    list.add(name, key, 0, map, anchors * each,
+             fmt::format("{} anchors × {} {}", anchors, each, what));
+  };
+  const std::size_t yaw = options.yaw_coding == AnchorYaw::kCosSin ? 2 : 1;
+  add(options.tensors.scores, "scores", kScoreMap, options.class_count, "classes");
+  add(options.tensors.boxes, "boxes", kResidualMap, 6 + yaw + options.extras.size(),
+      "box values and extras");
+  if (options.direction.bins != 0) {
+    add(options.tensors.directions, "directions", kDirectionMap, options.direction.bins, "bins");
+  }
+  return list.finish();
+}
+
+std::vector<ExpectedTensor> expected_tensors(const CenterHeadOptions& options) {
+  ListBuilder list(options);
+  const CenterTensorNames& names = options.tensors;
+  for (int task = 0; task < static_cast<int>(options.tasks.size()); ++task) {
+    const auto add = [&](const std::string& name, std::string_view key, HeadMapIndex map,
+                         std::size_t channels) {
+      list.add(name, key, task, map, options.variances ? 2 * channels : channels,
+               options.variances ? "with variances" : "without variances");
+    };
+    list.add(names.heatmap, "heatmap", task, kScoreMap, options.tasks[task].size(),
+             fmt::format("the classes of task {}", task));
+    if (!names.offset.empty()) add(names.offset, "offset", kOffsetMap, 2);
+    add(names.z, "z", kZMap, 1);
+    add(names.size, "size", kSizeMap, 3);
+    add(names.yaw, "yaw", kYawMap, 2);
+    if (options.velocity) add(names.velocity, "velocity", kVelocityMap, 2);
+    if (!options.iou_rescoring.empty()) list.add(names.iou, "iou", task, kIouMap, 1, "the IoU");
+  }
+  return list.finish();
+}
+
+Status check_quantization(const Quantization& quantization) {
+  if (std::isfinite(quantization.scale) && quantization.scale > 0) return {};
+  return invalid_argument("scale is {}, expected a finite number above 0", quantization.scale);
+}
+
+Status bind_tensor(const ExpectedTensor& expected, const MapShape& shape,
+                   const HeadTensors& tensors, BoundTensor& bound) {
+  const NamedTensor* given = nullptr;
+  SIGHTLINE_TRY(find_tensor(expected, tensors, given));
+  const Status status = bind_view(expected, shape, *given, bound);
+  return status.ok() ? status : prefixed(fmt::format("tensor '{}'", expected.name), status);
+}
+
+}  // namespace sightline
