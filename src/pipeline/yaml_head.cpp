@@ -88,6 +88,7 @@ void read_anchor_head(Section& section, const PipelineConfig& config, AnchorHead
   options = anchor_head_options(convention);
   options.class_count = static_cast<int>(config.classes.size());
   read_shared(section, config, options);
+  section.optional("class_count", options.class_count);
   section.required("anchors", options.anchors, read_anchor);
   section.optional("placing", options.placing, parse<AnchorPlacing, kPlacings>);
   section.optional("anchor_range", options.anchor_range);
