@@ -62,7 +62,6 @@ nms:
 # min_radius=[4, 12, 10, 1, 0.85, 0.175], which is in square metres.
 #
 #  - metric: circle
-#    threshold: 1
 #    per_task: true
 #    task_thresholds: [2, 3.46410162, 3.16227766, 1, 0.92195445, 0.41833001]
 #    max_keep_per_group: 83

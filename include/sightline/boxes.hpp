@@ -131,7 +131,7 @@ struct Candidates {
   /// One for each box, or empty for no labels.
   std::vector<std::int32_t> labels;
   /// Each has a value for every box.
-  std::vector<Extra> extras;
+  std::vector<Extra> extras = {};
 
   std::int64_t size() const { return boxes.size(); }
   void reserve(std::int64_t count);

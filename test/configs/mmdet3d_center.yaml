@@ -17,7 +17,6 @@ head:
 
 nms:
   - metric: circle
-    threshold: 2
     per_task: true
     task_thresholds: [2, 3.4641016151377544, 0.4183300132670378]    # Roots of 4, 12 and 0.175.
     max_keep_per_group: 83
