@@ -10,6 +10,9 @@ option(SIGHTLINE_BUILD_BENCHMARKS "Build the benchmarks (needs sightline::io)" O
 option(SIGHTLINE_BUILD_PYTHON "Build the Python extension (needs nanobind)" OFF)
 option(SIGHTLINE_ASCEND "Build the Ascend back end with CANN, instead of its emulator" OFF)
 option(SIGHTLINE_WARNINGS_AS_ERRORS "Stop the build at a compiler warning" OFF)
+set(SIGHTLINE_ONNXRUNTIME AUTO CACHE STRING "Use ONNX Runtime: ON, OFF, or AUTO for if it is found")
+set(SIGHTLINE_ONNXRUNTIME_ROOT ${PROJECT_SOURCE_DIR}/build-onnxruntime CACHE PATH
+    "The folder with ONNX Runtime's include and lib; the system's folders are searched after it")
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -27,6 +30,7 @@ endif()
 if(SIGHTLINE_BUILD_IO)
   add_subdirectory(src/io)
 endif()
+add_subdirectory(src/onnx)
 if(SIGHTLINE_BUILD_CLI)
   add_subdirectory(src/cli)
 endif()

@@ -1,6 +1,7 @@
 # Wraps the CMake presets and pip, after installing any missing Debian package.
 #
 #   make                    the library, build/bin/sightline and the samples
+#   make onnxruntime        fetches ONNX Runtime, so that the next make can run networks
 #   make demo [CLOUD=file]  boxes drawn over a simulated or recorded scan
 #   make test               the C++ tests; with SIGHTLINE_TEST_DATA set, also on recorded data
 #   make test-python        installs the Python package into build/venv and tests it
@@ -15,7 +16,8 @@ CMAKE_FLAGS ?=
 SOC_VERSION ?= Ascend910B2
 VENV := build/venv/bin
 
-.PHONY: all configure demo test venv test-python bench bench-cpp bench-peers ascend-check lint clean
+.PHONY: all configure onnxruntime demo test venv test-python bench bench-cpp bench-peers \
+        ascend-check lint clean
 .NOTPARALLEL:
 
 all: configure
@@ -24,6 +26,9 @@ all: configure
 configure:
 	@tools/packages.sh build
 	@cmake --preset default --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
+
+onnxruntime:
+	@tools/fetch_onnxruntime.sh
 
 demo: all
 	build/bin/sightline run configs/geometric.yaml $(if $(CLOUD),"$(CLOUD)") --out build/demo --picture

@@ -1,11 +1,13 @@
 find_package(GTest REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 find_package(PNG REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 sightline_sources(test_sources
   test/support test/core test/kernels test/ops test/nms test/voxel test/bev test/heads test/pipeline test/io
-  test/cli)
+  test/onnx test/cli)
 if(NOT SIGHTLINE_ASCEND)
   sightline_sources(emulator_tests test/kernels/ascend)
 endif()
@@ -18,7 +20,7 @@ target_compile_definitions(sightline_tests PRIVATE
   SIGHTLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   SIGHTLINE_PROGRAM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sightline")
 target_link_libraries(sightline_tests PRIVATE
-  sightline::sightline $<TARGET_NAME_IF_EXISTS:sightline::io>
-  Eigen3::Eigen fmt::fmt hwy::hwy spdlog::spdlog PNG::PNG rapidcheck GTest::gmock GTest::gtest_main)
+  sightline::sightline sightline::onnx $<TARGET_NAME_IF_EXISTS:sightline::io>
+  PkgConfig::libzip Eigen3::Eigen fmt::fmt hwy::hwy spdlog::spdlog PNG::PNG rapidcheck GTest::gmock GTest::gtest_main)
 add_dependencies(sightline_tests sightline_cli)
 gtest_discover_tests(sightline_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

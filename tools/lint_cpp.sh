@@ -14,6 +14,8 @@ clang-format --dry-run --Werror "${files[@]}"
 for file in "${files[@]}"; do
   # Only CANN has the headers of the custom operator.
   [[ $file == *.cpp && $file != */custom_op/* ]] || continue
+  # Without ONNX Runtime, the sources that include its headers are not built.
+  [[ $file != src/onnx/runtime/* ]] || grep -q "$file" build/compile_commands.json || continue
   [[ $file == src/python/* ]] && echo "-p build/venv-build $file" || echo "-p build $file"
 done | xargs --no-run-if-empty --max-lines=1 --max-procs="$(nproc)" \
   clang-tidy --quiet --extra-arg=-fno-caret-diagnostics

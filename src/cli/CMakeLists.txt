@@ -7,4 +7,5 @@ sightline_configure_target(sightline_cli)
 set_target_properties(sightline_cli PROPERTIES OUTPUT_NAME sightline)
 # The program spends its time in the libraries, and CLI11 is slow to optimise.
 target_compile_options(sightline_cli PRIVATE -O1)
-target_link_libraries(sightline_cli PRIVATE sightline::io CLI11::CLI11 fmt::fmt spdlog::spdlog)
+target_link_libraries(sightline_cli PRIVATE
+  sightline::io sightline::onnx CLI11::CLI11 fmt::fmt spdlog::spdlog)

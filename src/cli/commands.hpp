@@ -34,6 +34,7 @@ struct RunArguments {
   std::vector<std::filesystem::path> inputs;
   std::filesystem::path out;
   bool picture = false;
+  std::optional<std::filesystem::path> model_dir;
   std::vector<std::string> overrides;
   RuntimeArguments runtime;
 };

@@ -6,8 +6,10 @@
 #include "cli/class_names.hpp"
 #include "core/errors.hpp"
 #include "io/file.hpp"
+#include "pipeline/learned_head.hpp"
 #include "sightline/io/picture.hpp"
 #include "sightline/io/simulated_scan.hpp"
+#include "sightline/io/tensor_file.hpp"
 
 namespace sightline::cli {
 namespace {
@@ -37,18 +39,31 @@ Status relabel(io::BoxTable& table, std::vector<std::string>& classes, bool may_
   return {};
 }
 
-/// The candidates that reached NMS and were not kept.
-Candidates suppressed_candidates(const Pipeline& pipeline, const Detections& detections) {
+/// The candidates that reached NMS and were not kept. All `decoded` ones have passed the filter.
+Candidates suppressed_candidates(const Pipeline& pipeline, const Detections& detections,
+                                 bool decoded) {
   const Candidates& all = pipeline.candidates();
   std::vector<bool> kept(all.size());
   for (const std::int64_t index : detections.candidate_indices) kept[index] = true;
+  const HeadConfig& head = pipeline.config().head;
   Candidates others;
   for (std::int64_t i = 0; i < all.size(); ++i) {
-    if (!kept[i] && all.scores[i] >= pipeline.config().head.score_threshold) {
+    if (!kept[i] && (decoded || all.scores[i] >= head.score_threshold)) {
       others.push_back(all.boxes[i], all.scores[i], all.labels[i]);
     }
   }
   return others;
+}
+
+/// For tensors that a head has checked.
+HeadTensors frame_of_batch(HeadTensors tensors, std::int64_t index) {
+  for (NamedTensor& named : tensors) {
+    ConstTensorView& view = named.tensor;
+    if (view.shape.rank() != 4) continue;
+    view.data = static_cast<const char*>(view.data) + index * view.strides[0] * size_of(view.type);
+    view.shape[0] = 1;
+  }
+  return tensors;
 }
 
 }  // namespace
@@ -59,13 +74,62 @@ Status FrameRunner::run(const Job& job, Summary& summary) {
   times_.clear();
   stage_start_ = Clock::now();
 
-  const Result<InputKind> kind = job.input.empty() ? InputKind::kCloud : input_kind(job.input);
+  const Result<InputKind> kind = job.kind();
   if (!kind.ok()) return kind.status();
+  if (*kind == InputKind::kTensors) return run_tensors(job, summary);
   SIGHTLINE_TRY(*kind == InputKind::kCloud ? run_cloud(job) : run_table(job));
+  return finish_frame(job, summary);
+}
+
+Status FrameRunner::finish_frame(const Job& job, Summary& summary) {
   SIGHTLINE_TRY(write_outputs(job));
   end_stage("write");
   summary.add_frame(job, detections_, cloud_.size(), times_);
   return {};
+}
+
+Status FrameRunner::run_tensors(const Job& job, Summary& summary) {
+  const PipelineConfig& config = pipeline_.config();
+  if (!is_learned(config.head.type)) {
+    return invalid_argument("{}: head.type is {} in {}, expected anchor or center for head tensors",
+                            job.input.native(), to_string(config.head.type), config_name_);
+  }
+  if (!head_) {
+    Result<HeadDecoder> head = make_head_decoder(config.head);
+    SIGHTLINE_TRY(head.status());
+    head_ = *std::move(head);
+  }
+  const HeadDecoder& head = *head_;
+  const Result<io::TensorFile> file = io::read_tensors(job.input, {head.tensor_names()});
+  SIGHTLINE_TRY(file.status());
+  const Result<std::int64_t> batch = head.batch_size(file->tensors());
+  SIGHTLINE_TRY(prefixed(job.input.native(), batch.status()));
+  const Result<std::vector<Job>> frames = plan_frames(job, *batch);
+  SIGHTLINE_TRY(frames.status());
+  class_names_ = config.classes;
+  end_stage("read");
+  StageTime read = times_.back();
+  read.seconds /= static_cast<double>(*batch);
+  for (const Job& frame : *frames) {
+    times_ = {read};
+    SIGHTLINE_TRY(detect(frame, frame_of_batch(file->tensors(), frame.frame.value_or(0))));
+    SIGHTLINE_TRY(finish_frame(frame, summary));
+  }
+  return {};
+}
+
+Result<std::vector<Job>> FrameRunner::plan_frames(const Job& job, std::int64_t batch) {
+  constexpr std::int64_t kMostFrames = 10'000;
+  if (batch < 1 || batch > kMostFrames) {
+    return invalid_argument("{}: the batch has {} frames, expected 1 to {}", job.input.native(),
+                            batch, kMostFrames);
+  }
+  if (batch == 1) return std::vector{job};
+  std::vector<Job> frames;
+  for (std::int64_t index = 0; index < batch; ++index) {
+    SIGHTLINE_TRY(claims_.claim(frames.emplace_back(job.of_frame(index))));
+  }
+  return frames;
 }
 
 Status FrameRunner::run_cloud(const Job& job) {
@@ -145,8 +209,10 @@ Status FrameRunner::write_picture(const Job& job) {
     scene.subtitle = counted(cloud_.size(), "point", "points") + "  ·  " + scene.subtitle;
     scene.points = pipeline_.prepared().points;  // In the frame of the boxes.
   }
-  scene.boxes = {detections_.boxes, detections_.scores, detections_.labels};
-  scene.suppressed = suppressed_candidates(pipeline_, detections_);
+  scene.boxes = {detections_.boxes, detections_.scores, detections_.labels, {}};
+  const bool decoded =
+      is_learned(pipeline_.config().head.type) && *job.kind() != InputKind::kBoxTable;
+  scene.suppressed = suppressed_candidates(pipeline_, detections_, decoded);
   scene.class_names = class_names_;
   const Result<io::Image> image = io::draw_top_down(scene);
   if (!image.ok()) return prefixed(job.picture.native(), image.status());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "cli/inputs.hpp"
 #include "cli/notes.hpp"
 #include "cli/summary.hpp"
+#include "sightline/head_decoder.hpp"
 #include "sightline/io/box_table.hpp"
 #include "sightline/io/cloud.hpp"
 #include "sightline/pipeline.hpp"
@@ -17,18 +19,24 @@ namespace sightline::cli {
 
 class FrameRunner {
  public:
-  FrameRunner(Pipeline& pipeline, std::string config_name, Notes& notes)
+  FrameRunner(Pipeline& pipeline, std::string config_name, Notes& notes, OutputClaims& claims)
       : pipeline_(pipeline),
         notes_(notes),
+        claims_(claims),
         config_name_(std::move(config_name)),
         known_classes_(pipeline.config().classes) {}
 
-  /// Writes all of the job's outputs and adds it to `summary`, or fails and changes none.
+  /// Writes all of a frame's outputs and adds it to `summary`, or fails and changes none. A batch
+  /// stops at the first frame that fails.
   Status run(const Job& job, Summary& summary);
 
  private:
   Status run_cloud(const Job& job);
   Status run_table(const Job& job);
+  Status run_tensors(const Job& job, Summary& summary);
+  /// Claims the outputs of all frames before any is written.
+  Result<std::vector<Job>> plan_frames(const Job& job, std::int64_t batch);
+  Status finish_frame(const Job& job, Summary& summary);
   template <class Input>
   Status detect(const Job& job, const Input& input);
   void add_table_notes(const Job& job, const io::BoxTable& table);
@@ -39,8 +47,11 @@ class FrameRunner {
 
   Pipeline& pipeline_;
   Notes& notes_;
+  OutputClaims& claims_;
   std::string config_name_;
   std::vector<std::string> known_classes_;
+  /// Made for the first file of tensors. It decodes nothing, but tells what the head reads.
+  std::optional<HeadDecoder> head_;
 
   // Of the present frame.
   io::PointCloud cloud_;

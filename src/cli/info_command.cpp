@@ -7,9 +7,12 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/inputs.hpp"
+#include "core/data_types.hpp"
 #include "core/errors.hpp"
 #include "io/table_columns.hpp"
 #include "sightline/io/box_table.hpp"
+#include "sightline/io/tensor_file.hpp"
+#include "sightline/onnx.hpp"
 
 namespace sightline::cli {
 namespace {
@@ -21,12 +24,13 @@ struct Field {
   std::int64_t stride = 1;
 };
 
-std::string bounds_row(const Field& field, std::int64_t count) {
+template <class T>
+std::string bounds_text(const T* values, std::int64_t count, std::int64_t stride) {
   float low = std::numeric_limits<float>::infinity();
   float high = -low;
   std::int64_t non_finite = 0;
   for (std::int64_t i = 0; i < count; ++i) {
-    const float value = field.values[i * field.stride];
+    const float value = widen(values[i * stride]);
     if (std::isfinite(value)) {
       low = std::min(low, value);
       high = std::max(high, value);
@@ -36,13 +40,15 @@ std::string bounds_row(const Field& field, std::int64_t count) {
   }
   std::string bounds = low <= high ? fmt::format("{} to {}", low, high) : "no finite value";
   if (non_finite != 0) bounds += fmt::format(" ({} NaN or infinite)", non_finite);
-  return report_row("  " + field.name, bounds);
+  return bounds;
 }
 
 std::string bounds_rows(const std::vector<Field>& fields, std::int64_t count) {
   if (count == 0) return {};
   std::string text = "Bounds\n";
-  for (const Field& field : fields) text += bounds_row(field, count);
+  for (const Field& field : fields) {
+    text += report_row("  " + field.name, bounds_text(field.values, count, field.stride));
+  }
   return text;
 }
 
@@ -95,19 +101,42 @@ Result<std::string> describe_table(const std::filesystem::path& path) {
          bounds_rows(fields, table->size());
 }
 
+Result<std::string> describe_tensors(const std::filesystem::path& path) {
+  const Result<io::TensorFile> file = io::read_tensors(path);
+  if (!file.ok()) return file.status();
+  std::string text = report_row("Tensors", std::to_string(file->tensors().size()));
+  for (const NamedTensor& named : file->tensors()) {
+    const ConstTensorView& view = named.tensor;
+    const std::string bounds = visit_type(view.type, [&](auto zero) {
+      return bounds_text(static_cast<const decltype(zero)*>(view.data), element_count(view.shape),
+                         1);
+    });
+    text += report_row("  " + named.name, fmt::format("{} {}, {}", to_string(view.type),
+                                                      to_string(view.shape), bounds));
+  }
+  return file->skipped().empty() ? text : text + report_row("Not read", listed(file->skipped()));
+}
+
+Result<std::string> describe(const std::filesystem::path& path, const io::CloudOptions& options) {
+  const Result<InputKind> kind = input_kind(path);
+  if (!kind.ok()) return kind.status();
+  if (*kind == InputKind::kCloud) return describe_cloud(path, options);
+  return *kind == InputKind::kTensors ? describe_tensors(path) : describe_table(path);
+}
+
 }  // namespace
 
 ExitCode info_command(const InfoArguments& arguments) {
   if (!arguments.file) {
-    return print_result(report_row("Version", version()) +
-                        report_row("Back ends", listed(available_backends())) +
-                        report_row("Instruction set", cpu_instruction_set()));
+    const std::string_view onnx = onnx_runtime_version();
+    return print_result(
+        report_row("Version", version()) + report_row("Back ends", listed(available_backends())) +
+        report_row("Instruction set", cpu_instruction_set()) +
+        report_row("ONNX Runtime",
+                   onnx.empty() ? "not in this build; see docs/networks.md" : onnx));
   }
   const std::filesystem::path& path = *arguments.file;
-  const Result<InputKind> kind = input_kind(path);
-  if (!kind.ok()) return fail(kind.status());
-  const Result<std::string> text =
-      *kind == InputKind::kCloud ? describe_cloud(path, arguments.cloud) : describe_table(path);
+  const Result<std::string> text = describe(path, arguments.cloud);
   return text.ok() ? print_result(report_row("File", path.native()) + *text) : fail(text.status());
 }
 

@@ -1,27 +1,60 @@
 #include "cli/inputs.hpp"
 
 #include <algorithm>
-#include <map>
-#include <set>
+#include <array>
 
 #include "cli/console.hpp"
 #include "core/errors.hpp"
 #include "io/file.hpp"
 #include "io/text.hpp"
+#include "pipeline/learned_head.hpp"
 
 namespace sightline::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kFormats = "a cloud (.bin, .pcd.bin) or a table of boxes (.csv, .npy)";
+using Kinds = std::vector<InputKind>;
+
+std::string formats(const Kinds& kinds) {
+  constexpr std::array<std::string_view, 3> kFormats{
+      "a cloud (.bin, .pcd.bin)", "head tensors (.npz)", "a table of boxes (.csv, .npy)"};
+  std::string text;
+  for (const InputKind kind : kinds) {
+    if (!text.empty()) text += kind == kinds.back() ? " or " : ", ";
+    text += kFormats[static_cast<int>(kind)];
+  }
+  return text;
+}
 
 bool is_folder(const fs::path& path) {
   std::error_code ignored;  // A path that cannot be looked at fails with its cause when it is read.
   return fs::is_directory(path, ignored);
 }
 
-Status add_folder(const fs::path& folder, std::vector<fs::path>& files) {
+/// Whether a folder's entry is a file of one of these kinds, and not hidden.
+bool is_input(const fs::path& entry, const Kinds& kinds) {
+  if (is_folder(entry) || io::starts_with(entry.filename().native(), ".")) return false;
+  const Result<InputKind> kind = input_kind(entry);
+  return kind.ok() && std::count(kinds.begin(), kinds.end(), *kind) != 0;
+}
+
+/// The kinds of file that a folder with these entries gives to a run.
+Kinds kinds_to_take(const std::vector<fs::path>& entries, const RunArguments& arguments,
+                    const PipelineConfig& config) {
+  if (!is_learned(config.head.type)) return {InputKind::kCloud, InputKind::kBoxTable};
+  Kinds by_preference{InputKind::kTensors, InputKind::kCloud, InputKind::kBoxTable};
+  if (config.network && arguments.model_dir) std::swap(by_preference[0], by_preference[1]);
+  for (const InputKind kind : by_preference) {
+    for (const fs::path& entry : entries) {
+      if (is_input(entry, {kind})) return {kind};
+    }
+  }
+  return by_preference;
+}
+
+Status add_folder(const fs::path& folder, const RunArguments& arguments,
+                  const PipelineConfig& config, std::vector<fs::path>& files) {
   std::vector<fs::path> entries;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator();
@@ -33,24 +66,23 @@ Status add_folder(const fs::path& folder, std::vector<fs::path>& files) {
                    error.message());
   }
   std::sort(entries.begin(), entries.end());
+  const Kinds kinds = kinds_to_take(entries, arguments, config);
   std::vector<std::string> skipped;
   for (const fs::path& entry : entries) {
-    const std::string name = entry.filename();
-    if (is_folder(entry)) {
-      skipped.push_back(name + "/");
-    } else if (io::starts_with(name, ".") || !input_kind(entry).ok()) {
-      skipped.push_back(name);
-    } else {
+    if (is_input(entry, kinds)) {
       files.push_back(entry);
+    } else {
+      skipped.push_back(entry.filename().native() + (is_folder(entry) ? "/" : ""));
     }
   }
   if (skipped.size() == entries.size()) {
     return invalid_argument("{}: the folder holds {}, expected {} directly in it", folder.native(),
-                            skipped.empty() ? "nothing" : "only " + listed(skipped), kFormats);
+                            skipped.empty() ? "nothing" : "only " + listed(skipped),
+                            formats(kinds));
   }
   if (!skipped.empty()) {
-    tell(fmt::format("note: {}: skipping {} (not .bin, .csv or .npy, hidden, or a folder)",
-                     folder.native(), listed(skipped)));
+    tell(fmt::format("note: {}: skipping {} (hidden, a folder, or not {})", folder.native(),
+                     listed(skipped), formats(kinds)));
   }
   return {};
 }
@@ -58,8 +90,10 @@ Status add_folder(const fs::path& folder, std::vector<fs::path>& files) {
 Job make_job(const fs::path& input, const RunArguments& arguments) {
   std::string name = input.empty() ? "simulated" : input.filename();
   name.resize(name.size() - io::format_suffix(input).size());
-  return {input, arguments.out / (name + ".csv"),
-          arguments.picture ? arguments.out / (name + ".png") : fs::path()};
+  return {input,
+          arguments.out / (name + ".csv"),
+          arguments.picture ? arguments.out / (name + ".png") : fs::path(),
+          {}};
 }
 
 /// One spelling for all paths that lead to a file, whether or not it exists.
@@ -71,45 +105,40 @@ fs::path resolved(const fs::path& path) {
   return real.empty() ? absolute : real;
 }
 
-Status check_outputs(const std::vector<Job>& jobs, const fs::path& config) {
-  std::set<fs::path> inputs{resolved(config)};
-  std::map<fs::path, fs::path> sources;
-  for (const Job& job : jobs) {
-    if (!job.input.empty()) inputs.insert(resolved(job.input));
-  }
-  for (const Job& job : jobs) {
-    for (const fs::path& output : {job.table, job.picture}) {
-      if (output.empty() || inputs.count(resolved(output)) == 0) continue;
-      return invalid_argument("{}: this output would overwrite an input; choose another --out",
-                              output.native());
-    }
-    const auto [earlier, is_new] = sources.emplace(job.table, job.input);
-    if (is_new) continue;
-    return invalid_argument(
-        "{} and {} would both be written to {}; rename one, or run them into separate folders",
-        earlier->second.native(), job.input.native(), job.table.native());
-  }
-  return {};
-}
-
 }  // namespace
 
 Result<InputKind> input_kind(const fs::path& path) {
   const std::string suffix = io::format_suffix(path);
   if (suffix == ".bin" || suffix == ".pcd.bin") return InputKind::kCloud;
+  if (suffix == ".npz") return InputKind::kTensors;
   if (suffix == ".csv" || suffix == ".npy") return InputKind::kBoxTable;
   if (const auto bytes = io::file_bytes(path); !bytes.ok()) {
     return prefixed(path.native(), bytes.status());
   }
   return failure(StatusCode::kUnsupported, "{}: the extension is {}, expected {}", path.native(),
-                 io::excerpt(suffix), kFormats);
+                 io::excerpt(suffix),
+                 formats({InputKind::kCloud, InputKind::kTensors, InputKind::kBoxTable}));
 }
 
-Result<std::vector<Job>> plan_jobs(const RunArguments& arguments) {
+std::string Job::name() const {
+  if (input.empty()) return "Simulated street scan";
+  return input.filename().native() + (frame ? fmt::format(", frame {}", *frame) : "");
+}
+
+Job Job::of_frame(std::int64_t index) const {
+  const auto numbered = [index](fs::path path) {
+    if (path.empty()) return path;
+    return path.replace_filename(
+        fmt::format("{}_{}{}", path.stem().native(), index, path.extension().native()));
+  };
+  return {input, numbered(table), numbered(picture), index};
+}
+
+Result<std::vector<Job>> plan_jobs(const RunArguments& arguments, const PipelineConfig& config) {
   std::vector<fs::path> files;
   for (const fs::path& input : arguments.inputs) {
     if (is_folder(input)) {
-      SIGHTLINE_TRY(add_folder(input, files));
+      SIGHTLINE_TRY(add_folder(input, arguments, config, files));
     } else {
       files.push_back(input);
     }
@@ -118,8 +147,27 @@ Result<std::vector<Job>> plan_jobs(const RunArguments& arguments) {
   std::vector<Job> jobs;
   jobs.reserve(files.size());
   for (const fs::path& file : files) jobs.push_back(make_job(file, arguments));
-  SIGHTLINE_TRY(check_outputs(jobs, arguments.config));
   return jobs;
+}
+
+OutputClaims::OutputClaims(const std::vector<Job>& jobs, const fs::path& config)
+    : inputs_{resolved(config)} {
+  for (const Job& job : jobs) {
+    if (!job.input.empty()) inputs_.insert(resolved(job.input));
+  }
+}
+
+Status OutputClaims::claim(const Job& job) {
+  for (const fs::path& output : {job.table, job.picture}) {
+    if (output.empty() || inputs_.count(resolved(output)) == 0) continue;
+    return invalid_argument("{}: this output would overwrite an input; choose another --out",
+                            output.native());
+  }
+  const auto [earlier, is_new] = sources_.emplace(job.table, job.input);
+  if (is_new) return {};
+  return invalid_argument(
+      "{} and {} would both be written to {}; rename one, or run them into separate folders",
+      earlier->second.native(), job.input.native(), job.table.native());
 }
 
 }  // namespace sightline::cli

@@ -22,13 +22,16 @@ constexpr const char* kMainFooter = R"(Examples:
 input or a failed frame, or 2 for bad usage.)";
 
 constexpr const char* kRunFooter = R"(Each NAME.ext gives DIR/NAME.csv, with the columns
-x,y,z,dx,dy,dz,yaw,score,label and the best score first. A file that fails is
-reported, and the run goes on.
+x,y,z,dx,dy,dz,yaw,score,label, then any extras such as vx,vy, and the best
+score first. A batch of tensors gives NAME_0.csv, NAME_1.csv and so on. A file
+that fails is reported, and the run goes on.
 
 Examples:
   sightline run configs/geometric.yaml --out demo --picture
   sightline run configs/geometric.yaml kitti/velodyne --out results
   sightline run configs/geometric.yaml scan.pcd.bin --out results --set nms.0.threshold=0.2
+  sightline run pointpillars.yaml head_tensors.npz --out results
+  sightline run pointpillars.yaml kitti/velodyne --model-dir models --out results
   sightline run configs/camera_on_sight.yaml camera_boxes.csv --out results)";
 
 constexpr const char* kNmsFooter = R"(Two boxes suppress each other when, for the threshold T:
@@ -46,6 +49,7 @@ Examples:
 
 constexpr const char* kInfoFooter = R"(Examples:
   sightline info scans/000008.bin
+  sightline info head_tensors.npz
   sightline info boxes.csv
   sightline info)";
 
@@ -118,14 +122,15 @@ void add_runtime_options(CLI::App& command, RuntimeArguments& runtime) {
 }
 
 CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
-  CLI::App& run = *app.add_subcommand("run", "Detect boxes in clouds, or filter tables of boxes");
+  CLI::App& run =
+      *app.add_subcommand("run", "Detect boxes in clouds or head tensors, or filter tables");
   run.footer(kRunFooter);
   add_parsed(run, "CONFIG", arguments.config, as_text,
              "A YAML file, such as configs/geometric.yaml")
       ->required();
   add_checked(run, "INPUT",
-              "Clouds (.bin, .pcd.bin), box tables (.csv, .npy) or folders of them;\n"
-              "with none, a simulated street scan",
+              "Clouds (.bin, .pcd.bin), head tensors (.npz), box tables (.csv, .npy)\n"
+              "or folders of them; with none, a simulated street scan",
               [&](const std::string& path) {
                 arguments.inputs.emplace_back(path);
                 return Status();
@@ -135,6 +140,9 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   add_parsed(run, "--out", arguments.out, as_text, "The folder for the results; made if need be")
       ->type_name("DIR")
       ->required();
+  add_parsed(run, "--model-dir", arguments.model_dir, as_text,
+             "The folder of the network's files (default: the config's)")
+      ->type_name("DIR");
   add_checked(run, "--format", "The results' format: csv", [](const std::string& format) {
     if (format == "csv") return Status();
     return invalid_argument("the value is {}, but this version writes only csv",
@@ -228,7 +236,7 @@ CLI::App* add_info(CLI::App& app, InfoArguments& arguments) {
       *app.add_subcommand("info", "Describe this build, or a file's fields, count and bounds");
   info.footer(kInfoFooter);
   add_parsed(info, "FILE", arguments.file, as_text,
-             "A cloud (.bin, .pcd.bin) or a table of boxes (.csv, .npy)");
+             "A cloud (.bin, .pcd.bin), head tensors (.npz) or a table of boxes (.csv, .npy)");
   add_parsed(info, "--values-per-point", arguments.cloud.values_per_point,
              as_count(3, kMaxPointFields), "The floats in each point of a plain .bin (default 4)")
       ->type_name("N");

@@ -16,7 +16,7 @@ struct DropCause {
   std::string_view many;
 };
 
-constexpr std::array<DropCause, 10> kDropCauses{{
+constexpr std::array<DropCause, 12> kDropCauses{{
     {&DropCounts::non_finite_points, "NaN or infinite point", "NaN or infinite points"},
     {&DropCounts::ego_points, "point on the ego vehicle", "points on the ego vehicle"},
     {&DropCounts::out_of_range_points, "point out of range", "points out of range"},
@@ -25,6 +25,8 @@ constexpr std::array<DropCause, 10> kDropCauses{{
     {&DropCounts::invalid_boxes, "invalid box", "invalid boxes"},
     {&DropCounts::low_score_boxes, "box below the score threshold",
      "boxes below the score threshold"},
+    {&DropCounts::weak_yaw_boxes, "box below min_yaw_norm", "boxes below min_yaw_norm"},
+    {&DropCounts::out_of_range_boxes, "box out of range", "boxes out of range"},
     {&DropCounts::beyond_top_k, "box beyond top_k", "boxes beyond top_k"},
     {&DropCounts::suppressed, "box suppressed", "boxes suppressed"},
     {&DropCounts::beyond_max_keep, "box beyond max_keep", "boxes beyond max_keep"},

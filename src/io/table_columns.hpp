@@ -16,8 +16,9 @@
 namespace sightline::io {
 
 /// In the order in which they are written: a box's fields first, the extras last.
-inline constexpr std::array<std::string_view, 11> kColumnNames{
-    "x", "y", "z", "dx", "dy", "dz", "yaw", "score", "label", "vx", "vy"};
+inline constexpr std::array<std::string_view, 20> kColumnNames{
+    "x",  "y",     "z",     "dx",    "dy",     "dz",     "yaw",    "score",   "label",  "vx",
+    "vy", "var_x", "var_y", "var_z", "var_dx", "var_dy", "var_dz", "var_yaw", "var_vx", "var_vy"};
 inline constexpr int kColumnCount = kColumnNames.size();
 inline constexpr int kScoreColumn = kBoxFields;
 inline constexpr int kLabelColumn = kScoreColumn + 1;

@@ -1,6 +1,7 @@
 #include "pipeline/yaml_network.hpp"
 
 #include "core/errors.hpp"
+#include "pipeline/learned_head.hpp"
 
 namespace sightline {
 namespace {
@@ -21,7 +22,7 @@ void read_network(yaml::Section& section, NetworkConfig& network) {
 
 Status check_network(const PipelineConfig& config) {
   if (!config.network) return {};
-  if (config.head.type != HeadType::kAnchor && config.head.type != HeadType::kCenter) {
+  if (!is_learned(config.head.type)) {
     return invalid_argument("network is set, expected it only with an anchor or center head");
   }
   if (!config.voxels || !config.pillar_features) {

@@ -7,9 +7,7 @@
 #include "core/point_access.hpp"
 
 namespace sightline {
-namespace {
 
-// The stride of an axis of one element means nothing.
 bool is_dense(const ConstTensorView& view) {
   const Dims dense = contiguous_strides(view.shape);
   for (int axis = 0; axis < dense.rank(); ++axis) {
@@ -17,8 +15,6 @@ bool is_dense(const ConstTensorView& view) {
   }
   return true;
 }
-
-}  // namespace
 
 Status check_host_tensor(std::string_view name, const ConstTensorView& view, DataType type,
                          const Dims& shape) {

@@ -9,6 +9,9 @@
 
 namespace sightline {
 
+/// Row-major without gaps. The stride of an axis of one element means nothing.
+bool is_dense(const ConstTensorView& view);
+
 /// Fails unless the view has this type and shape and lies on the host. `name` starts the message,
 /// such as "scatter: coords".
 Status check_host_tensor(std::string_view name, const ConstTensorView& view, DataType type,

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "core/bits.hpp"
+#include "test/io/numpy_files.hpp"
 #include "test/io/scratch_folder.hpp"
 #include "test/support/status_matchers.hpp"
 
@@ -160,13 +161,7 @@ TEST(WriteCsv, AFailureLeavesTheOldFileAndNoOther) {
   EXPECT_THAT(folder.list(), ElementsAre("out.csv", "taken.csv"));
 }
 
-std::string npy(const std::string& type, const std::string& shape, const std::string& data,
-                const std::string& fortran_order = "False") {
-  const std::string header = "{'descr': '" + type + "', 'fortran_order': " + fortran_order +
-                             ", 'shape': " + shape + ", }  \n";
-  return std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(header.size()) + '\0' + header +
-         data;
-}
+using test::npy;
 
 TEST(NpyTable, ReadsEachFloatTypeInEitherOrder) {
   const std::vector<float> rows{1.5, -2, 0, 4, 2, 1, 0.25, 0.75, 3, 7, 8, 9, 1, 1, 2, -3, 0.5, 0};

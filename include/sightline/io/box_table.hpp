@@ -28,7 +28,8 @@ struct BoxTable {
   /// Label i is named class_names[i]. A file's names are numbered by first appearance. Empty if
   /// the file's labels are numbers, which are then kept as they are.
   std::vector<std::string> class_names;
-  /// One value for each box. A CSV gives "vx" and "vy" if it has them.
+  /// One value for each box. A CSV gives "vx", "vy" and variances such as "var_x" if it has them.
+  /// Those of `candidates` are neither read nor written.
   std::vector<Extra> extras;
   /// False if the scores were filled in; see BoxTableOptions::require_scores.
   bool has_scores = true;

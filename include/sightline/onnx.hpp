@@ -1,0 +1,29 @@
+// A pillar network that ONNX Runtime runs on the CPU. Link sightline::onnx.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "sightline/config.hpp"
+#include "sightline/network.hpp"
+#include "sightline/status.hpp"
+
+namespace sightline {
+
+struct OnnxOptions {
+  /// The calling one included: 1 to kMaxThreads. Idle ones sleep.
+  int threads = 1;
+};
+
+/// Such as "1.20.1"; empty in a build without ONNX Runtime.
+std::string_view onnx_runtime_version();
+
+/// Loads the files of `config.network`, for a Pipeline of the same config. It runs them once, and
+/// fails unless every dimension fits the config. docs/networks.md says what they must hold.
+///
+/// One thread at a time may use the network. Its outputs lie on the host. In a build without ONNX
+/// Runtime the failure is StatusCode::kUnsupported.
+Result<std::shared_ptr<Network>> make_onnx_network(const PipelineConfig& config,
+                                                   const OnnxOptions& options = {});
+
+}  // namespace sightline

@@ -1,0 +1,15 @@
+// The calls of a build without ONNX Runtime.
+#include "sightline/onnx.hpp"
+
+namespace sightline {
+
+std::string_view onnx_runtime_version() { return {}; }
+
+Result<std::shared_ptr<Network>> make_onnx_network(const PipelineConfig& /*config*/,
+                                                   const OnnxOptions& /*options*/) {
+  return Status(StatusCode::kUnsupported,
+                "network: running it needs ONNX Runtime, which this build lacks; run 'make "
+                "onnxruntime' and then 'make' (see docs/networks.md)");
+}
+
+}  // namespace sightline
