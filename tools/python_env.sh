@@ -16,7 +16,7 @@ case $1 in
     env=build/venv
     make_venv $env
     # Debian's PyTorch needs NumPy 1.
-    packages=('numpy<2' 'pytest==9.*' 'ruff==0.17.*' 'mypy==2.5.*')
+    packages=('numpy<2' 'pytest==9.*' 'ruff==0.17.*' 'mypy==2.5.*' onnx onnxruntime)
     ;;
   bench)
     env=build/bench-env

@@ -49,6 +49,7 @@ std::optional<DataType> type_of(std::string_view format) {
 /// Looked up once, when the module is imported, and kept for the life of the interpreter.
 struct Numpy {
   nb::handle empty;
+  nb::handle ndarray;
   std::array<nb::handle, static_cast<int>(DataType::kFloat64) + 1> dtypes;
 } numpy;
 
@@ -57,12 +58,15 @@ struct Numpy {
 void import_numpy() {
   const nb::module_ module = nb::module_::import_("numpy");
   numpy.empty = nb::object(module.attr("empty")).release();
+  numpy.ndarray = nb::object(module.attr("ndarray")).release();
   for (std::size_t index = 0; index < numpy.dtypes.size(); ++index) {
     const auto type = static_cast<DataType>(index);
     if (type == DataType::kBFloat16) continue;
     numpy.dtypes[index] = module.attr("dtype")(std::string(to_string(type)).c_str()).release();
   }
 }
+
+bool is_plain_array(nb::handle object) { return object.type().is(numpy.ndarray); }
 
 bool Array::open(nb::handle object, bool writable) {
   Py_buffer buffer;
@@ -110,7 +114,11 @@ std::pair<nb::object, TensorView> new_array(DataType type, const Dims& shape) {
   nb::list sizes;
   for (const std::int64_t size : shape) sizes.append(size);
   nb::object object = numpy.empty(sizes, numpy.dtypes[static_cast<int>(type)]);
-  const TensorView view = view_of(nb::cast<OutputArray>(object));
+  // Asking for bytes alone spares NumPy the spelling of the type.
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(object.ptr(), &buffer, PyBUF_WRITABLE) != 0) throw nb::python_error();
+  const TensorView view(buffer.buf, type, shape, contiguous_strides(shape));
+  PyBuffer_Release(&buffer);
   return {std::move(object), view};
 }
 

@@ -49,8 +49,11 @@ BoxesView boxes_of(const InputArray& rows);
 PointsView points_of(const InputArray& rows);
 CandidatesView candidates_of(const CandidateArrays& arrays);
 
-/// Must come before the two below.
+/// Must come before the functions below.
 void import_numpy();
+
+/// Whether it is a numpy.ndarray, and of no subclass.
+bool is_plain_array(nb::handle object);
 
 /// A new dense NumPy array, not initialised, with a view of it.
 std::pair<nb::object, TensorView> new_array(DataType type, const Dims& shape);

@@ -1,153 +1,196 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include <array>
+#include <atomic>
 #include <mutex>
+#include <stdexcept>
+#include <thread>
 
 #include "python/bindings.hpp"
+#include "python/named_tensors.hpp"
+#include "python/results.hpp"
+#include "sightline/head_decoder.hpp"
 #include "sightline/pipeline.hpp"
 
 namespace sightline::python {
 namespace {
 
-/// A translation, and a quaternion as w, x, y, z.
-using PoseArrays = std::tuple<std::array<double, 3>, std::array<double, 4>>;
-
 Frame frame_of(const InputArray& points, std::optional<std::int64_t> stamp_ns,
                const std::optional<PoseArrays>& pose) {
   Frame frame(points_of(points));
   frame.stamp_ns = stamp_ns;
-  if (pose) frame.world_from_sensor = Pose{std::get<0>(*pose), std::get<1>(*pose)};
+  if (pose) frame.world_from_sensor = pose_of(*pose);
   return frame;
 }
 
-nb::dict to_python(const std::vector<StageTime>& stages) {
-  nb::dict times;
-  for (const StageTime& stage : stages) times[nb::cast(stage.name)] = stage.seconds;
-  return times;
+std::vector<std::string> tensor_names_of(const HeadConfig& head) {
+  if (head.type == HeadType::kAnchor)
+    return value_of(HeadDecoder::create(head.anchor, head)).tensor_names();
+  if (head.type == HeadType::kCenter)
+    return value_of(HeadDecoder::create(head.center, head)).tensor_names();
+  return {};
 }
 
-nb::dict to_python(const DropCounts& counts) {
-  nb::dict dropped;
-  dropped["non_finite_points"] = counts.non_finite_points;
-  dropped["ego_points"] = counts.ego_points;
-  dropped["out_of_range_points"] = counts.out_of_range_points;
-  dropped["beyond_max_voxels"] = counts.beyond_max_voxels;
-  dropped["beyond_max_points"] = counts.beyond_max_points;
-  dropped["invalid_boxes"] = counts.invalid_boxes;
-  dropped["low_score_boxes"] = counts.low_score_boxes;
-  dropped["beyond_top_k"] = counts.beyond_top_k;
-  dropped["beyond_max_keep"] = counts.beyond_max_keep;
-  dropped["suppressed"] = counts.suppressed;
-  return dropped;
-}
-
-/// The fields of Python's PreparedFrame, as new arrays. `points` is None if they passed through.
-nb::dict to_python(const PreparedFrame& frame, const PipelineConfig& config) {
-  const PointsView& points = frame.points;
-  const bool passed_through =
-      frame.stage_times.empty() || frame.stage_times.front().name != "preprocess";
-  nb::dict fields;
-  fields["points"] = passed_through ? nb::none()
-                                    : copy_to_numpy({static_cast<const float*>(points.data),
-                                                     {points.count, points.field_count}});
-  if (config.voxels) {
-    fields["voxels"] = copy_to_numpy(frame.voxels);
-    fields["coords"] = copy_to_numpy(frame.coords);
-    fields["counts"] = copy_to_numpy(frame.counts);
-    fields["point_voxels"] = copy_to_numpy(frame.point_voxels);
+/// A Python function as a Pipeline's network while this lives. The Pipeline keeps no reference to
+/// it from frame to frame, as the garbage collector could not see one.
+class CallableNetwork : public Network {
+ public:
+  CallableNetwork(Pipeline& pipeline, const TensorReader& reader, nb::handle function)
+      : pipeline_(pipeline), reader_(reader), function_(function) {
+    if (!function.is_none())
+      pipeline_.set_network(std::shared_ptr<Network>(std::shared_ptr<void>(), this));
   }
-  if (config.pillar_features) fields["pillar_features"] = copy_to_numpy(frame.pillar_features);
-  fields["past_sweeps"] = frame.past_sweeps;
-  fields["dropped"] = to_python(frame.dropped);
-  fields["stage_times"] = to_python(frame.stage_times);
-  return fields;
-}
+  CallableNetwork(const CallableNetwork&) = delete;
+  CallableNetwork& operator=(const CallableNetwork&) = delete;
+  ~CallableNetwork() override { pipeline_.set_network(nullptr); }
 
-/// The fields of Python's Detections, as new arrays.
-nb::dict to_python(const Detections& detections) {
-  std::vector<Box> rows(detections.size());
-  for (std::int64_t row = 0; row < detections.size(); ++row) rows[row] = detections.boxes[row];
-  nb::dict extras;
-  for (const Extra& extra : detections.extras)
-    extras[nb::cast(extra.name)] = copy_to_numpy(extra.values);
+  bool takes_host_input() const override { return true; }
 
-  nb::dict fields;
-  fields["boxes"] =
-      copy_to_numpy({rows.data(), DataType::kFloat32, {detections.size(), kBoxFields}, {}});
-  fields["scores"] = copy_to_numpy(detections.scores);
-  fields["labels"] = copy_to_numpy(detections.labels);
-  fields["candidate_indices"] = copy_to_numpy(detections.candidate_indices);
-  fields["extras"] = extras;
-  fields["candidate_count"] = detections.candidate_count;
-  fields["dropped"] = to_python(detections.dropped);
-  fields["stage_times"] = to_python(detections.stage_times);
-  return fields;
-}
+  Status run(const PreparedFrame& input, const Context& /*context*/,
+             HeadTensors& outputs) override {
+    const nb::gil_scoped_acquire acquired;
+    tensors_ = reader_.read(function_(to_python(input, pipeline_.config())));
+    outputs = tensors_.views;
+    return {};
+  }
 
-/// Calls from several Python threads take turns.
+ private:
+  Pipeline& pipeline_;
+  const TensorReader& reader_;
+  nb::handle function_;
+  NamedTensors tensors_;
+};
+
+/// A mutex for threads that have the GIL. None holds on to the GIL while it waits.
+class Turns {
+ public:
+  void lock() {
+    if (holder_.load(std::memory_order_relaxed) == std::this_thread::get_id())
+      throw std::runtime_error("Pipeline: it is called from its own network, in mid-frame");
+    if (!mutex_.try_lock()) {
+      const nb::gil_scoped_release released;
+      mutex_.lock();
+    }
+    holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+  }
+
+  void unlock() {
+    holder_.store({}, std::memory_order_relaxed);
+    mutex_.unlock();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::atomic<std::thread::id> holder_{std::thread::id()};
+};
+
+/// Calls from several Python threads take turns. A turn lasts until its result is copied.
 class SharedPipeline {
  public:
-  SharedPipeline(const std::filesystem::path& path, const std::vector<std::string>& overrides)
-      : pipeline_(value_of(Pipeline::create(value_of(load_config(path, overrides))))) {}
+  SharedPipeline(const std::filesystem::path& path, const std::vector<std::string>& overrides,
+                 nb::object adapt_tensor)
+      : pipeline_(value_of(Pipeline::create(value_of(load_config(path, overrides))))),
+        reader_(tensor_names_of(config().head), std::move(adapt_tensor)) {}
 
-  const std::vector<std::string>& classes() const { return pipeline_.config().classes; }
+  const std::vector<std::string>& classes() const { return config().classes; }
+  const std::vector<std::string>& tensor_names() const { return reader_.names(); }
+  int past_sweeps() const { return config().preprocess.past_sweeps; }
 
-  int past_sweeps() const { return pipeline_.config().preprocess.past_sweeps; }
+  /// What it takes to run the config's `network`, or None.
+  nb::object network_settings() const {
+    if (!config().network || !config().voxels) return nb::none();
+    nb::dict settings;
+    settings["encoder"] = config().network->encoder;
+    settings["backbone"] = config().network->backbone;
+    settings["model_dir"] = config().network->model_dir;
+    settings["range"] = config().voxels->range;
+    settings["voxel_size"] = config().voxels->voxel_size;
+    settings["threads"] = config().runtime.threads;
+    return std::move(settings);
+  }
 
   nb::dict run_points(const InputArray& points, std::optional<std::int64_t> stamp_ns,
-                      const std::optional<PoseArrays>& pose) {
+                      const std::optional<PoseArrays>& pose, nb::handle network) {
+    const std::lock_guard turn(turns_);
+    const CallableNetwork attached(pipeline_, reader_, network);
     return run(frame_of(points, stamp_ns, pose));
   }
 
-  nb::dict run_boxes(const CandidateArrays& arrays) { return run(candidates_of(arrays)); }
+  nb::dict run_boxes(const CandidateArrays& arrays) {
+    const std::lock_guard turn(turns_);
+    return run(candidates_of(arrays));
+  }
 
-  /// The turn lasts until the tensors are copied. No thread waits for it while it has the GIL.
+  /// The result, and the tensor that decides its kind.
+  nb::tuple run_tensors(nb::handle mapping, const std::optional<Quantizations>& quantizations) {
+    const NamedTensors tensors = read(mapping, quantizations);
+    const std::lock_guard turn(turns_);
+    return nb::make_tuple(run(tensors.views), tensors.first);
+  }
+
+  nb::tuple run_batch(nb::handle mapping, const std::optional<Quantizations>& quantizations) {
+    const NamedTensors tensors = read(mapping, quantizations);
+    const std::lock_guard turn(turns_);
+    run_without_gil([&] { return pipeline_.run_batch(tensors.views, batch_); });
+    nb::list results;
+    for (const Detections& detections : batch_) results.append(to_python(detections));
+    return nb::make_tuple(results, tensors.first);
+  }
+
   nb::dict prepare(const InputArray& points, std::optional<std::int64_t> stamp_ns,
                    const std::optional<PoseArrays>& pose) {
     const Frame frame = frame_of(points, stamp_ns, pose);
-    std::unique_lock turn(mutex_, std::defer_lock);
-    run_without_gil([&] {
-      turn.lock();
-      return pipeline_.prepare(frame);
-    });
-    return to_python(pipeline_.prepared(), pipeline_.config());
+    const std::lock_guard turn(turns_);
+    run_without_gil([&] { return pipeline_.prepare(frame); });
+    return to_python(pipeline_.prepared(), config());
   }
 
   void reset() {
-    const nb::gil_scoped_release released;
-    const std::lock_guard turn(mutex_);
+    const std::lock_guard turn(turns_);
     pipeline_.reset();
   }
 
  private:
-  template <class Input>
-  nb::dict run(const Input& input) {
-    Detections detections;
-    run_without_gil([&] {
-      const std::lock_guard turn(mutex_);
-      return pipeline_.run(input, detections);
-    });
-    return to_python(detections);
+  const PipelineConfig& config() const { return pipeline_.config(); }
+
+  NamedTensors read(nb::handle mapping, const std::optional<Quantizations>& quantizations) const {
+    return quantizations ? reader_.read(mapping, *quantizations) : reader_.read(mapping);
   }
 
-  std::mutex mutex_;
+  template <class Input>
+  nb::dict run(const Input& input) {
+    run_without_gil([&] { return pipeline_.run(input, detections_); });
+    return to_python(detections_);
+  }
+
+  Turns turns_;
   Pipeline pipeline_;
+  TensorReader reader_;
+  Detections detections_;
+  std::vector<Detections> batch_;
 };
 
 }  // namespace
 
 void bind_pipeline(nb::module_& module) {
+  intern_field_names();
+  const auto optional = nb::arg().none();
   nb::class_<SharedPipeline>(module, "Pipeline")
-      .def(nb::init<const std::filesystem::path&, const std::vector<std::string>&>())
+      .def(nb::init<const std::filesystem::path&, const std::vector<std::string>&, nb::object>())
       .def("classes", &SharedPipeline::classes)
+      .def("tensor_names", &SharedPipeline::tensor_names)
       .def("past_sweeps", &SharedPipeline::past_sweeps)
+      .def("network_settings", &SharedPipeline::network_settings)
       .def("reset", &SharedPipeline::reset)
-      .def("prepare", &SharedPipeline::prepare, nb::arg(), nb::arg().none(), nb::arg().none())
-      .def("run_points", &SharedPipeline::run_points, nb::arg(), nb::arg().none(), nb::arg().none())
+      .def("prepare", &SharedPipeline::prepare, nb::arg(), optional, optional)
+      .def("run_points", &SharedPipeline::run_points, nb::arg(), optional, optional, optional)
+      .def("run_tensors", &SharedPipeline::run_tensors, nb::arg(), optional)
+      .def("run_batch", &SharedPipeline::run_batch, nb::arg(), optional)
       .def("run_boxes", &SharedPipeline::run_boxes);
 }
 

@@ -1,9 +1,11 @@
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/string_view.h>
 
 #include <tuple>
 
 #include "python/bindings.hpp"
+#include "sightline/pillars.hpp"
 #include "sightline/voxels.hpp"
 
 namespace sightline::python {
@@ -44,6 +46,23 @@ nb::tuple voxelize(const InputArray& rows, const std::array<float, 6>& range,
   return nb::make_tuple(first, copy_to_numpy(assignment.coords), copy_to_numpy(assignment.counts));
 }
 
+PillarScatter make_scatter(const std::array<float, 6>& range,
+                           const std::array<float, 3>& voxel_size, int channels) {
+  VoxelOptions grid;
+  grid.range = range;
+  grid.voxel_size = voxel_size;
+  return value_of(PillarScatter::create(grid, channels));
+}
+
+/// A view of the scatter's own canvas. The GIL is kept, since it guards the object.
+nb::ndarray<nb::numpy, const float> scatter(PillarScatter& self, const InputArray& features,
+                                            const InputArray& coords) {
+  ConstTensorView canvas;
+  check(self.run(view_of(features), view_of(coords), canvas));
+  const auto size = [&](int axis) { return static_cast<std::size_t>(canvas.shape[axis]); };
+  return {canvas.data, {size(0), size(1), size(2)}};
+}
+
 }  // namespace
 
 void bind_voxels(nb::module_& module) {
@@ -52,6 +71,9 @@ void bind_voxels(nb::module_& module) {
       .value("MEAN", VoxelForm::kMean)
       .value("DYNAMIC", VoxelForm::kDynamic);
   module.def("voxelize", &voxelize);
+  nb::class_<PillarScatter>(module, "PillarScatter")
+      .def("run", &scatter, nb::rv_policy::reference_internal);
+  module.def("make_scatter", &make_scatter);
 }
 
 }  // namespace sightline::python

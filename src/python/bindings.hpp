@@ -2,7 +2,9 @@
 // hands over NumPy arrays that are aligned and in native byte order.
 #pragma once
 
+#include <array>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "backends/transfers.hpp"
@@ -13,6 +15,11 @@
 #include "sightline/voxels.hpp"
 
 namespace sightline::python {
+
+/// A translation, and a quaternion as w, x, y, z.
+using PoseArrays = std::tuple<std::array<double, 3>, std::array<double, 4>>;
+
+inline Pose pose_of(const PoseArrays& arrays) { return {std::get<0>(arrays), std::get<1>(arrays)}; }
 
 /// Raises the Python exception that stands for a failure.
 void check(const Status& status);

@@ -35,3 +35,8 @@ def crowd():
     rng = np.random.default_rng(7)
     boxes = rng.uniform([-20, -20, -1, 1, 1, 1, -4], [20, 20, 1, 5, 3, 2, 4], (400, 7))
     return boxes.astype(np.float32), rng.random(400, np.float32), rng.integers(0, 3, 400)
+
+
+@pytest.fixture
+def test_configs():
+    return Path(__file__).parents[1] / "configs"

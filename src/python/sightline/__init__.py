@@ -10,8 +10,10 @@ from sightline._core import available_backends, cpu_instruction_set
 from sightline._core import version as _version
 from sightline._iou import iou, overlap
 from sightline._nms import NmsResult, OnSight, explain_nms, nms, nms_batch, suppression_mask
-from sightline._pipeline import Detections, Pipeline, Pose, PreparedFrame
-from sightline._voxels import voxelize, voxelize_dynamic
+from sightline._pipeline import Pipeline
+from sightline._pose import Pose
+from sightline._results import Detections, PreparedFrame
+from sightline._voxels import PillarScatter, voxelize, voxelize_dynamic
 
 __version__ = _version()
 
@@ -19,6 +21,7 @@ __all__ = [
     "Detections",
     "NmsResult",
     "OnSight",
+    "PillarScatter",
     "Pipeline",
     "Pose",
     "PreparedFrame",

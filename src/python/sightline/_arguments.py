@@ -57,6 +57,7 @@ _NUMBERS = (_sequence(is_number), "a sequence of numbers")
 #: A name has one meaning throughout the package.
 _RULES: dict[str, tuple[Test, str]] = {
     "backend": _TEXT,
+    "channels": _INT32,
     "class_thresholds": (
         _optional(_is_class_thresholds),
         "a mapping from int32 labels (not class names) to numbers, or None",

@@ -43,7 +43,8 @@ def like(result: HostArray, model: Array) -> Array:
     """`result` as a tensor on the model's device, if the model is a tensor."""
     if type(model) is np.ndarray or not is_tensor(model):
         return result
-    return sys.modules["torch"].from_numpy(result).to(model.device)
+    tensor = sys.modules["torch"].from_numpy(result)
+    return tensor if tensor.device == model.device else tensor.to(model.device)
 
 
 def as_floats(value: Array, name: str) -> HostArray:

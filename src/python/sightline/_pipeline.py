@@ -2,94 +2,21 @@
 
 import operator
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from os import PathLike
-from typing import Any
-
-import numpy as np
+from pathlib import Path
+from typing import Any, TypeAlias
 
 from sightline import _core
-from sightline._arguments import names_wrong_arguments
-from sightline._arrays import Array, as_candidates, as_points, like, on_host
+from sightline._arguments import names_wrong_arguments, require
+from sightline._arrays import Array, as_candidates, as_points
+from sightline._head_tensors import Quantization, adapt_tensor, as_quantization, require_mapping
+from sightline._onnx import OnnxNetwork
+from sightline._pose import Pose, PoseLists, as_pose
+from sightline._results import Detections, PreparedFrame, as_detections, as_prepared_frame
 
-_PoseLists = tuple[list[float], list[float]]
-
-
-@dataclass(frozen=True, eq=False)
-class Pose:
-    """A rigid transform: rotate, then translate."""
-
-    #: x, y and z in metres.
-    translation: Array = (0.0, 0.0, 0.0)
-    #: A unit quaternion, with w first.
-    rotation_wxyz: Array = (1.0, 0.0, 0.0, 0.0)
-
-
-@dataclass(frozen=True, eq=False)
-class PreparedFrame:
-    """A network's input, in new arrays. Those of stages that the config lacks are None."""
-
-    #: float32 [N, 5]: x, y, z, intensity, time lag. With nothing to preprocess, the caller's own.
-    points: Array
-    #: How many past sweeps the points hold.
-    past_sweeps: int
-    #: How many points were lost, by cause.
-    dropped: dict[str, int]
-    #: Seconds, in the order in which the stages ran.
-    stage_times: dict[str, float]
-    #: float32 [V, max_points, values], or [V, values] for means.
-    voxels: Array | None = None
-    #: int32 [V, 3]: each voxel's cell as z, y, x.
-    coords: Array | None = None
-    #: int32 [V]: the points that each voxel keeps.
-    counts: Array | None = None
-    #: int32 [N]: each point's voxel, or -1.
-    point_voxels: Array | None = None
-    #: float32 [V, max_points, features].
-    pillar_features: Array | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Detections:
-    """One frame's boxes, best first. The arrays are new, so later frames do not change them."""
-
-    #: float32 [N, 7].
-    boxes: Array
-    #: float32 [N].
-    scores: Array
-    #: int32 [N]: indices into `Pipeline.classes`.
-    labels: Array
-    #: int64 [N]: each box's index among the caller's boxes, or the head's proposals.
-    candidate_indices: Array
-    #: Further float32 [N] values by name, such as "vx".
-    extras: dict[str, Array]
-    candidate_count: int
-    #: How many points and boxes were lost, by cause.
-    dropped: dict[str, int]
-    #: Seconds, in the order in which the stages ran.
-    stage_times: dict[str, float]
-
-    def __len__(self) -> int:
-        return len(self.boxes)
-
-
-def _as_numbers(value: Array, name: str, count: int) -> list[float]:
-    array = on_host(value, name)
-    if array.shape != (count,):
-        raise ValueError(f"{name}: shape is {list(array.shape)}, expected [{count}]")
-    return [float(number) for number in array]
-
-
-def _as_pose(pose: Pose | None) -> _PoseLists | None:
-    if pose is None:
-        return None
-    if not isinstance(pose, Pose):
-        raise TypeError(f"world_from_sensor: type is {type(pose).__name__}, expected a Pose")
-    return (
-        _as_numbers(pose.translation, "translation", 3),
-        _as_numbers(pose.rotation_wxyz, "rotation_wxyz", 4),
-    )
+Network: TypeAlias = Callable[[PreparedFrame], Mapping[str, Array]]
 
 
 def _as_stamp(stamp_ns: int | None) -> int | None:
@@ -103,15 +30,12 @@ def _as_stamp(stamp_ns: int | None) -> int | None:
     return stamp
 
 
-def _as_detections(fields: dict[str, Any], model: Array) -> Detections:
-    for name in ("boxes", "scores", "labels", "candidate_indices"):
-        fields[name] = like(fields[name], model)
-    fields["extras"] = {name: like(values, model) for name, values in fields["extras"].items()}
-    return Detections(**fields)
+def _call_network(network: Network, points: Array, fields: dict[str, Any]) -> Mapping[str, Array]:
+    return require_mapping(network(as_prepared_frame(fields, points)), "the network's result")
 
 
 class Pipeline:
-    """Takes a cloud or ready-made boxes to detections.
+    """Takes a cloud, a network's output or ready-made boxes to detections.
 
     Calls from several threads take turns; make a Pipeline for each to run frames in parallel. One
     that has threads of its own must be made after any fork.
@@ -119,17 +43,35 @@ class Pipeline:
     Args:
         config: The path of a YAML file.
         overrides: "KEY=VALUE" strings, such as "nms.0.threshold=0.3" or "runtime.threads=2".
+        network: Takes a `PreparedFrame` and returns the head's tensors by name, for `run(points)`.
+            It replaces the config's `network`. What it raises reaches the caller of `run`.
+        model_dir: The folder of the ONNX files that the config's `network` names, if not the
+            config's own. They and the onnxruntime package are loaded for the first cloud.
     """
 
     @names_wrong_arguments
-    def __init__(self, config: str | PathLike[str], *, overrides: Sequence[str] = ()) -> None:
-        self._native = _core.Pipeline(config, overrides)
+    def __init__(
+        self,
+        config: str | PathLike[str],
+        *,
+        overrides: Sequence[str] = (),
+        network: Network | None = None,
+        model_dir: str | PathLike[str] | None = None,
+    ) -> None:
+        self._native = _core.Pipeline(config, overrides, adapt_tensor)
         self._warns_of_no_pose = self._native.past_sweeps() > 0
+        self._takes_tensors = bool(self._native.tensor_names())
+        self._network = self._choose_network(network, model_dir)
 
     @property
     def classes(self) -> list[str]:
         """The name of each label."""
         return self._native.classes()
+
+    @property
+    def tensor_names(self) -> list[str]:
+        """The tensors that the head reads. Empty unless it is an anchor or centre head."""
+        return self._native.tensor_names()
 
     def reset(self) -> None:
         """Forgets all past sweeps, for a new sequence."""
@@ -140,37 +82,47 @@ class Pipeline:
     ) -> PreparedFrame:
         """Takes a cloud through preprocessing, voxels and pillar features, for your own network.
 
-        The arguments are those of `run`. `run_boxes` then takes the network's boxes.
+        The arguments are those of `run`, which then takes the network's tensors.
         """
         fields = self._native.prepare(as_points(points), *self._place(stamp_ns, world_from_sensor))
-        for name, value in fields.items():
-            if isinstance(value, np.ndarray):
-                fields[name] = like(value, points)
-        if fields["points"] is None:
-            fields["points"] = points
-        return PreparedFrame(**fields)
+        return as_prepared_frame(fields, points)
 
     def run(
         self,
-        frame: Array,
+        frame: Array | Mapping[str, Array],
         *,
         stamp_ns: int | None = None,
         world_from_sensor: Pose | None = None,
+        quantization: Quantization | None = None,
     ) -> Detections:
-        """Detects boxes in one cloud. They are in the model's frame.
+        """Detects boxes in one frame. They are in the model's frame.
 
         Args:
-            frame: Points as [N, 3 or more]: x, y, z, then intensity.
+            frame: Points as [N, 3 or more]: x, y, z, then intensity. Or the head's tensors by name,
+                such as a dict or an opened .npz file, whose other entries are ignored.
             stamp_ns: When a cloud was taken. Only `preprocess.past_sweeps` reads it and the pose.
             world_from_sensor: Takes a cloud into a frame that stands still, such as map or odom.
+            quantization: A scale, or a scale and a zero point, by the name of an int8 or uint8
+                tensor. It comes before the config's.
         """
-        if isinstance(frame, Mapping):
-            raise TypeError(
-                f"frame: type is {type(frame).__name__}, expected points as [N, 3 or more]; "
-                "ready-made boxes go to run_boxes(boxes, scores, labels)"
-            )
+        if isinstance(frame, (dict, Mapping)):
+            self._require_head(frame)
+            scales = None if quantization is None else as_quantization(quantization, frame)
+            return as_detections(*self._native.run_tensors(frame, scales))
+        if quantization is not None:
+            raise TypeError("quantization: the frame is a cloud, expected a mapping of tensors")
         place = self._place(stamp_ns, world_from_sensor)
-        return _as_detections(self._native.run_points(as_points(frame), *place), frame)
+        network = None if self._network is None else partial(_call_network, self._network, frame)
+        return as_detections(self._native.run_points(as_points(frame), *place, network), frame)
+
+    def run_batch(
+        self, tensors: Mapping[str, Array], *, quantization: Quantization | None = None
+    ) -> list[Detections]:
+        """As `run`, for each frame along the first axis of the head's tensors."""
+        self._require_head(require_mapping(tensors, "tensors"))
+        scales = None if quantization is None else as_quantization(quantization, tensors)
+        frames, model = self._native.run_batch(tensors, scales)
+        return [as_detections(fields, model) for fields in frames]
 
     def run_boxes(self, boxes: Array, scores: Array, labels: Array | None = None) -> Detections:
         """Takes ready-made boxes, such as a network's, through the score threshold and NMS steps.
@@ -180,11 +132,37 @@ class Pipeline:
             scores: [N].
             labels: [N] indices into `classes`. Without them, every box has label 0.
         """
-        return _as_detections(self._native.run_boxes(as_candidates(boxes, scores, labels)), boxes)
+        return as_detections(self._native.run_boxes(as_candidates(boxes, scores, labels)), boxes)
+
+    def _choose_network(
+        self, network: Network | None, model_dir: str | PathLike[str] | None
+    ) -> Network | None:
+        if network is not None:
+            require("network", network, callable, "a function from a PreparedFrame to tensors")
+            if model_dir is not None:
+                raise ValueError("network and model_dir are both given, expected at most one")
+            if not self._takes_tensors:
+                raise ValueError("network: the head reads no tensors, expected anchor or center")
+            return network
+        settings = self._native.network_settings()
+        if model_dir is not None:
+            require("model_dir", model_dir, lambda path: bool(Path(path)), "the path of a folder")
+            if settings is None:
+                raise ValueError("model_dir: the config has no `network` that names ONNX files")
+            settings["model_dir"] = model_dir
+        return None if settings is None else OnnxNetwork(**settings)
+
+    def _require_head(self, tensors: Mapping[str, Array]) -> None:
+        if not self._takes_tensors:
+            raise TypeError(
+                f"frame: type is {type(tensors).__name__}, but only an anchor or center head reads "
+                "tensors; points go to run(points), and ready-made boxes go to run_boxes(boxes, "
+                "scores, labels)"
+            )
 
     def _place(
         self, stamp_ns: int | None, pose: Pose | None
-    ) -> tuple[int | None, _PoseLists | None]:
+    ) -> tuple[int | None, PoseLists | None]:
         if self._warns_of_no_pose and (stamp_ns is None or pose is None):
             self._warns_of_no_pose = False
             missing = "world_from_sensor" if pose is None else "stamp_ns"
@@ -192,4 +170,4 @@ class Pipeline:
                 f"preprocess.past_sweeps is set but a frame has no {missing}, so it is used alone",
                 stacklevel=3,
             )
-        return _as_stamp(stamp_ns), _as_pose(pose)
+        return _as_stamp(stamp_ns), None if pose is None else as_pose(pose, "world_from_sensor")

@@ -2,10 +2,21 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from sightline import _core
 from sightline._arguments import names_wrong_arguments
-from sightline._arrays import Array, as_points, like
+from sightline._arrays import Array, HostArray, as_floats, as_points, like, on_host
 from sightline._core import VoxelForm
+
+
+def _as_grid(*grid: Sequence[float]) -> tuple[list[float], list[float]]:
+    bounds, size = ([float(value) for value in values] for values in grid)
+    if len(bounds) != 6:
+        raise ValueError(f"range is {bounds}, expected the least x, y, z and the greatest x, y, z")
+    if len(size) != 3:
+        raise ValueError(f"voxel_size is {size}, expected x, y and z")
+    return bounds, size
 
 
 def _voxelize(
@@ -16,12 +27,7 @@ def _voxelize(
     backend: str,
     threads: int,
 ) -> tuple[Array, Array, Array]:
-    bounds, size = ([float(value) for value in values] for values in grid)
-    if len(bounds) != 6:
-        raise ValueError(f"range is {bounds}, expected the least x, y, z and the greatest x, y, z")
-    if len(size) != 3:
-        raise ValueError(f"voxel_size is {size}, expected x, y and z")
-    arrays = _core.voxelize(as_points(points), bounds, size, *caps, form, backend, threads)
+    arrays = _core.voxelize(as_points(points), *_as_grid(*grid), *caps, form, backend, threads)
     first, coords, counts = (like(array, points) for array in arrays)
     return first, coords, counts
 
@@ -72,3 +78,33 @@ def voxelize_dynamic(
 ) -> tuple[Array, Array, Array]:
     """As `voxelize`, with no caps. The first result is int32 [N]: each point's voxel, or -1."""
     return _voxelize(points, (range, voxel_size), (1, 1), VoxelForm.DYNAMIC, backend, threads)
+
+
+class PillarScatter:
+    """Puts each pillar's encoded features at its cell of a canvas that is zero elsewhere.
+
+    A frame clears only what the last one wrote, so it costs far less than a new canvas.
+
+    Args:
+        range: As in `voxelize`. It is one cell tall.
+        voxel_size: As in `voxelize`.
+        channels: The encoder's values for each pillar.
+    """
+
+    @names_wrong_arguments
+    def __init__(
+        self, *, range: Sequence[float], voxel_size: Sequence[float], channels: int
+    ) -> None:
+        self._native = _core.make_scatter(*_as_grid(range, voxel_size), channels)
+
+    def __call__(self, features: Array, coords: Array) -> HostArray:
+        """The canvas, as a read-only float32 NumPy array [channels, cells in y, cells in x].
+
+        It is this object's own memory, which the next call overwrites.
+
+        Args:
+            features: [pillars, channels].
+            coords: int32 [pillars, 3]: each pillar's cell as z, y, x.
+        """
+        values = as_floats(features, "features").astype(np.float32, copy=False)
+        return self._native.run(values, on_host(coords, "coords"))

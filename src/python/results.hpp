@@ -1,0 +1,18 @@
+// A Pipeline's results as the fields of their Python classes, in new arrays.
+#pragma once
+
+#include "python/arrays.hpp"
+#include "sightline/config.hpp"
+#include "sightline/detections.hpp"
+#include "sightline/network.hpp"
+
+namespace sightline::python {
+
+/// Must come before the two below.
+void intern_field_names();
+
+nb::dict to_python(const Detections& detections);
+/// `points` is None if they passed through.
+nb::dict to_python(const PreparedFrame& frame, const PipelineConfig& config);
+
+}  // namespace sightline::python

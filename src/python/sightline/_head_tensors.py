@@ -1,0 +1,65 @@
+"""A network's output, as the extension reads it."""
+
+import functools
+import operator
+import sys
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sightline._arguments import is_number, require
+from sightline._arrays import Array, as_floats, is_tensor, on_host
+
+#: By tensor name: a scale, or a scale and a zero point.
+Quantization: TypeAlias = Mapping[str, float | tuple[float, int]]
+
+
+@functools.cache
+def _torch_types() -> frozenset[Any]:
+    torch = sys.modules["torch"]
+    return frozenset((torch.float32, torch.float16, torch.bfloat16, torch.int8, torch.uint8))
+
+
+def adapt_tensor(value: Array, name: str) -> object:
+    """A DLPack capsule or a NumPy array. A type that no head reads is left for it to report."""
+    if is_tensor(value):
+        if value.dtype in _torch_types():
+            torch = sys.modules["torch"]
+            return torch.to_dlpack(value if value.is_cpu else value.detach().cpu())
+        if value.is_quantized:
+            raise TypeError(
+                f"{name}: dtype is {value.dtype}, expected its .int_repr(), with its scale and "
+                "zero point as `quantization`"
+            )
+    array = on_host(value, name)
+    return as_floats(array, name) if array.dtype == np.float64 else array
+
+
+def require_mapping(tensors: Mapping[str, Array], name: str) -> Mapping[str, Array]:
+    if not isinstance(tensors, Mapping):
+        raise TypeError(
+            f"{name}: type is {type(tensors).__name__}, expected a mapping from names to tensors"
+        )
+    return tensors
+
+
+def _as_pair(value: Any) -> tuple[float, int]:
+    scale, zero_point = value if isinstance(value, (tuple, list)) else (value, 0)
+    if not is_number(scale) or not -(2**31) <= operator.index(zero_point) < 2**31:
+        raise TypeError
+    return float(scale), operator.index(zero_point)
+
+
+def as_quantization(
+    quantization: Quantization, tensors: Mapping[str, Array]
+) -> dict[str, tuple[float, int]]:
+    try:
+        pairs = {name: _as_pair(value) for name, value in quantization.items()}
+    except (AttributeError, TypeError, ValueError):
+        expected = "a mapping from tensor names to a scale, or to (scale, integer zero point)"
+        require("quantization", quantization, lambda _: False, expected)
+    for name in pairs:
+        if name not in tensors:  # A misspelt name would leave the config's scale in force.
+            raise ValueError(f"quantization: name is {name!r}, expected one of {list(tensors)}")
+    return pairs
