@@ -12,7 +12,7 @@ import importlib
 import os
 from pathlib import Path
 
-SUITES = ("nms", "nms_stress", "iou", "ops", "voxels")
+SUITES = ("nms", "nms_stress", "iou", "ops", "voxels", "heads")
 
 
 def main() -> None:

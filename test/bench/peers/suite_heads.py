@@ -1,0 +1,164 @@
+"""From a network's tensors to final boxes, beside one pass over the scores and beside PyTorch."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import sightline
+from harness import duration, medians, peer, print_table, ratio, require, test_data
+
+ROOT = Path(__file__).parents[3]
+sys.path.append(str(ROOT / "test/python"))
+import reference_heads as reference  # noqa: E402
+
+Tensors = dict[str, np.ndarray]
+
+SCALES = {
+    "cls_preds": 0.12338300049304962,
+    "box_preds": 0.012211824767291546,
+    "dir_cls_preds": 0.03938900679349899,
+}
+ANCHORS = reference.anchor_grid(
+    reference.KITTI_SPAN, (248, 216), reference.KITTI_ANCHORS, cell_centers=False
+)
+TASK_CLASSES = [1, 2, 2, 1, 2, 2]
+
+
+def pointpillars_int8() -> Tensors:
+    """The recorded frame; without test data, one as large with about as many candidates."""
+    if data := test_data():
+        return dict(np.load(data / "data/pointpillars_int8/000001.npz"))
+    rng = np.random.default_rng(0)
+    maps = {
+        "cls_preds": reference.random_logits(rng, (18, 248, 216), 200),
+        "box_preds": reference.random_map(rng, 42, (248, 216), 0.15),
+        "dir_cls_preds": reference.random_map(rng, 12, (248, 216)),
+    }
+    return {
+        name: (np.moveaxis(values, 0, -1)[None] / SCALES[name]).round().astype(np.int8, order="C")
+        for name, values in maps.items()
+    }
+
+
+def centerpoint_frame() -> Tensors:
+    """About 1,000 cells pass the score threshold."""
+    rng, shape = np.random.default_rng(0), (128, 128)
+    tensors = {}
+    for task, classes in enumerate(TASK_CLASSES):
+        tensors[f"hm_{task}"] = reference.random_logits(rng, (classes, *shape), 240)[None]
+        for name, channels in {"center": 2, "center_z": 1, "dim": 3, "rot": 2, "vel": 2}.items():
+            tensors[f"{name}_{task}"] = reference.random_map(rng, channels, shape)[None]
+        tensors[f"dim_{task}"] += 0.7
+    return tensors
+
+
+def floods(logits: np.ndarray) -> Tensors:
+    """Class logits with which every anchor passes the score threshold."""
+    rng = np.random.default_rng(0)
+    return {
+        "the frame's logits, shifted": logits - logits.reshape(-1, 3).max(axis=1).min() - 2,
+        "random logits": rng.uniform(-2, 2, logits.shape).astype(np.float32),
+        "all equal": np.zeros_like(logits),
+        "ascending": np.linspace(-2, 2, logits.size, dtype=np.float32).reshape(logits.shape),
+    }
+
+
+def expected_boxes(tensors: Tensors) -> np.ndarray:
+    maps = [np.moveaxis(tensors[name][0], -1, 0) for name in SCALES]
+    table = reference.openpcdet_anchor_candidates(ANCHORS, *maps)
+    boxes, scores = table[:, :7], table[:, reference.SCORE]
+    return table[sightline.nms(boxes, scores, 0.01, top_k=4096, max_keep=500)]
+
+
+def share_alike(found: sightline.Detections, expected: np.ndarray) -> float:
+    """Of the longer list, the share that the other has too, in any order."""
+    ours = reference.as_table(found)
+    gaps = np.abs(ours[:, None] - np.asarray(expected)[None]).max(axis=2)
+    return (gaps.min(axis=1) < 1e-3).sum() / max(gaps.shape)
+
+
+def anchor_rows(pipeline: sightline.Pipeline, int8: Tensors, float32: Tensors) -> list[list[str]]:
+    float16 = {name: values.astype(np.float16) for name, values in float32.items()}
+    calls = {
+        "float32": partial(pipeline.run, float32),
+        "float16": partial(pipeline.run, float16),
+        "int8": partial(pipeline.run, int8, quantization=SCALES),
+    }
+    for (name, call), tensors in zip(calls.items(), (float32, float16, float32), strict=True):
+        require(share_alike(call(), expected_boxes(tensors)) == 1, f"anchor head, {name}")
+    calls["NumPy's cls_preds.max()"] = float32["cls_preds"].max
+    if heads := peer("torch_heads"):
+        from_numpy = heads.torch.from_numpy
+        tensors = {name: from_numpy(values) for name, values in float32.items()}
+        theirs = partial(heads.anchor_head, tensors, from_numpy(ANCHORS).float())
+        calls["float32 torch tensors"] = partial(pipeline.run, tensors)
+        calls["PyTorch, as in OpenPCDet"] = partial(theirs, filter_first=False)
+        calls["PyTorch, filtering first"] = partial(theirs, filter_first=True)
+        for name in list(calls)[-2:]:
+            # Scores tie, and torch.topk orders equal ones as it likes.
+            rows = calls[name]().numpy()
+            require(share_alike(calls["float32"](), rows) >= 0.7, name)
+    times = medians(calls)
+    one_pass = times["NumPy's cls_preds.max()"]
+    return [
+        [name, duration(time), ratio(time / one_pass), ratio(time / times["float32"])]
+        for name, time in times.items()
+    ]
+
+
+def flood_rows(pipeline: sightline.Pipeline, usual: Tensors) -> list[list[object]]:
+    calls = {"usual": partial(pipeline.run, usual)}
+    for name, logits in floods(usual["cls_preds"]).items():
+        tensors = {**usual, "cls_preds": logits}
+        calls[name] = partial(pipeline.run, tensors)
+        found = calls[name]()
+        require(found.dropped["low_score_boxes"] == 0, f"{name}: some anchors fail the threshold")
+        require(share_alike(found, expected_boxes(tensors)) == 1, f"anchor head, {name}")
+    times = medians(calls)
+    rows = []
+    for name, time in times.items():
+        found = min(
+            (calls[name]() for _ in range(9)), key=lambda run: sum(run.stage_times.values())
+        )
+        nms_share = found.stage_times["nms"] / sum(found.stage_times.values())
+        rows.append(
+            [name, len(found), duration(time), f"{nms_share:.0%}", ratio(time / times["usual"])]
+        )
+    return rows
+
+
+def center_rows() -> list[list[str]]:
+    pipeline = sightline.Pipeline(ROOT / "configs/centerpoint_nuscenes.yaml")
+    arrays = centerpoint_frame()
+    calls = {"float32": partial(pipeline.run, arrays)}
+    if heads := peer("torch_heads"):
+        tensors = {name: heads.torch.from_numpy(values) for name, values in arrays.items()}
+        theirs = partial(heads.center_head, tensors, TASK_CLASSES)
+        require(share_alike(pipeline.run(arrays), theirs().numpy()) == 1, "centre head")
+        calls["float32 torch tensors"] = partial(pipeline.run, tensors)
+        calls["PyTorch, as in OpenPCDet"] = theirs
+    times = medians(calls)
+    return [[name, duration(time), ratio(time / times["float32"])] for name, time in times.items()]
+
+
+def run(out: Path) -> None:
+    pipeline = sightline.Pipeline(ROOT / "configs/pointpillars_kitti.yaml")
+    int8 = pointpillars_int8()
+    float32 = {name: values * np.float32(SCALES[name]) for name, values in int8.items()}
+    print_table(
+        f"PointPillars, {len(ANCHORS):,} anchors: filtering, decoding and NMS",
+        ["", "time", "/ max()", "/ ours"],
+        anchor_rows(pipeline, int8, float32),
+    )
+    print_table(
+        "PointPillars, when every anchor passes the score threshold",
+        ["logits", "boxes", "time", "in NMS", "/ usual"],
+        flood_rows(pipeline, float32),
+    )
+    print_table(
+        "CenterPoint, 6 tasks of 128 x 128 generated cells: filtering, decoding and NMS",
+        ["", "time", "/ ours"],
+        center_rows(),
+    )
