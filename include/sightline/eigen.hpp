@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "sightline/boxes.hpp"
+#include "sightline/conversions.hpp"
 #include "sightline/points.hpp"
 #include "sightline/status.hpp"
 
@@ -65,6 +66,12 @@ inline Pose to_pose(const Eigen::Isometry3d& transform) {
   const Eigen::Vector3d shift = transform.translation();
   return {{shift.x(), shift.y(), shift.z()},
           {rotation.w(), rotation.x(), rotation.y(), rotation.z()}};
+}
+
+/// For every target that conversions.hpp moves by a Pose.
+template <class Target>
+Status apply_pose(const Eigen::Isometry3d& new_from_old, Target& target) {
+  return apply_pose(to_pose(new_from_old), target);
 }
 
 }  // namespace sightline
