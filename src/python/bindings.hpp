@@ -62,6 +62,7 @@ Workspace& workspace_for(std::string_view backend, int threads);
 void bind_nms(nb::module_& module);
 void bind_ops(nb::module_& module);
 void bind_voxels(nb::module_& module);
+void bind_conversions(nb::module_& module);
 void bind_pipeline(nb::module_& module);
 
 }  // namespace sightline::python

@@ -81,5 +81,6 @@ NB_MODULE(_core, module) {
   sightline::python::bind_nms(module);
   sightline::python::bind_ops(module);
   sightline::python::bind_voxels(module);
+  sightline::python::bind_conversions(module);
   sightline::python::bind_pipeline(module);
 }

@@ -5,7 +5,7 @@ heading in radians, counter-clockwise from +x. Functions take NumPy arrays or to
 answer in kind. They copy no float32 or float16 input on the CPU, and release the GIL.
 """
 
-from sightline import ops
+from sightline import convert, ops
 from sightline._core import available_backends, cpu_instruction_set
 from sightline._core import version as _version
 from sightline._iou import iou, overlap
@@ -26,6 +26,7 @@ __all__ = [
     "Pose",
     "PreparedFrame",
     "available_backends",
+    "convert",
     "cpu_instruction_set",
     "explain_nms",
     "iou",

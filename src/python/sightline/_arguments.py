@@ -63,6 +63,8 @@ _RULES: dict[str, tuple[Test, str]] = {
         "a mapping from int32 labels (not class names) to numbers, or None",
     ),
     "config": (lambda value: _is_text(os.fsdecode(value)), "the path of a YAML file"),
+    "image_height": _INT32,
+    "image_width": _INT32,
     "max_keep": _COUNT,
     "max_points": _INT32,
     "max_voxels": (_integer(64), "an integer that fits in 64 bits"),
