@@ -92,14 +92,15 @@ def anchor_rows(pipeline: sightline.Pipeline, int8: Tensors, float32: Tensors) -
     if heads := peer("torch_heads"):
         from_numpy = heads.torch.from_numpy
         tensors = {name: from_numpy(values) for name, values in float32.items()}
-        theirs = partial(heads.anchor_head, tensors, from_numpy(ANCHORS).float())
+        theirs = partial(heads.anchor_head, anchors=from_numpy(ANCHORS).float())
         calls["float32 torch tensors"] = partial(pipeline.run, tensors)
-        calls["PyTorch, as in OpenPCDet"] = partial(theirs, filter_first=False)
-        calls["PyTorch, filtering first"] = partial(theirs, filter_first=True)
-        for name in list(calls)[-2:]:
-            # Scores tie, and torch.topk orders equal ones as it likes.
-            rows = calls[name]().numpy()
-            require(share_alike(calls["float32"](), rows) >= 0.7, name)
+        # Scores from int8 tie, and torch.topk orders equal ones as it likes. Noise parts them.
+        noise = np.random.default_rng(0).random(float32["cls_preds"].shape, np.float32) / 10
+        untied = {**tensors, "cls_preds": from_numpy(float32["cls_preds"] + noise)}
+        for name, filter_first in (("as in OpenPCDet", False), ("filtering first", True)):
+            rows = theirs(untied, filter_first=filter_first).numpy()
+            require(share_alike(pipeline.run(untied), rows) == 1, f"PyTorch, {name}")
+            calls[f"PyTorch, {name}"] = partial(theirs, tensors, filter_first=filter_first)
     times = medians(calls)
     one_pass = times["NumPy's cls_preds.max()"]
     return [
