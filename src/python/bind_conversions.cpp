@@ -14,12 +14,15 @@
 namespace sightline::python {
 namespace {
 
-/// `Row` is a struct of `Element` and nothing else, as long as a row of the table.
+/// `Row` is an `Element`, or a struct of them and nothing else.
+template <class Row, class Element>
+constexpr std::int64_t kWidth = std::int64_t{sizeof(Row)} / std::int64_t{sizeof(Element)};
+
 template <class Row, class Element>
 std::vector<Row> rows_of(const InputArray& table) {
   static_assert(std::is_trivially_copyable_v<Row>);
   const ConstTensorView view = view_of(table);
-  const Dims shape{view.shape[0], sizeof(Row) / sizeof(Element)};
+  const Dims shape{view.shape[0], kWidth<Row, Element>};
   if (view.type != data_type_of<Element>() || view.shape != shape)
     throw nb::type_error("the table's type or width is not that of its rows");
   std::vector<Row> rows(shape[0]);
@@ -30,7 +33,7 @@ std::vector<Row> rows_of(const InputArray& table) {
 
 template <class Element, class Row>
 nb::object table_of(const std::vector<Row>& rows) {
-  const Dims shape{static_cast<std::int64_t>(rows.size()), sizeof(Row) / sizeof(Element)};
+  const Dims shape{static_cast<std::int64_t>(rows.size()), kWidth<Row, Element>};
   return copy_to_numpy({rows.data(), data_type_of<Element>(), shape, {}});
 }
 
