@@ -100,7 +100,8 @@ TEST_F(LearnedHeadTest, ATablesExtrasStayWithTheirBoxes) {
 TEST_F(LearnedHeadTest, SaysWhatDoesNotFit) {
   write_tensors("a.npz", {1});
   folder.write("a.bin", "");
-  expect_refusal("run toy.yaml a.npz --out out --set head.stride=2", 1, "a.npz: tensor 'heat'");
+  expect_refusal("run toy.yaml a.npz --out out --set head.stride=2", 1,
+                 "a.npz: head: tensor 'heat'");
   expect_refusal("run toy.yaml a.npz --out out --set head.tensors.z=h", 1, "no array named \"h\"");
   expect_refusal("run configs/geometric.yaml a.npz --out out", 1, "expected anchor or center");
   expect_refusal("run toy.yaml a.bin --out out --set network=null", 1, "has no network to run");

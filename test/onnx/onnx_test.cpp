@@ -122,7 +122,7 @@ TEST_F(OnnxTest, LoadingNamesTheFileAndDimensionThatDiffer) {
       {"pillar_features=openpcdet", "axis 2 (features) is 7, expected 10 from pillar_features"},
       {"voxels.range=[0, 0, 0, 50, 20, 4]",
        "backbone.onnx: input input: shape is [1, 7, 2, 4]: axis 3 (columns) is 4, expected 5"},
-      {"head.stride=2", "backbone.onnx: tensor 'heat': the shape is [1, 1, 2, 4]"},
+      {"head.stride=2", "backbone.onnx: head: tensor 'heat': the shape is [1, 1, 2, 4]"},
       {"head.tensors.z=height", "backbone.onnx: there is no output named height"}};
   for (const auto& [change, message] : cases) {
     const PipelineConfig config = toy(toy_encoder(), toy_backbone(), {change});
