@@ -1,12 +1,11 @@
 // Boxes under a rigid pose, with bottom-centre z, and in nuScenes' form.
 #include "sightline/conversions.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <string_view>
 
 #include "core/errors.hpp"
+#include "core/pose_rule.hpp"
 #include "sightline/eigen.hpp"
 
 namespace sightline {
@@ -27,18 +26,6 @@ Boxes raised(Boxes boxes, double heights) {
 Eigen::Quaterniond quaternion_of(const Pose& pose) {
   const auto& [w, x, y, z] = pose.rotation_wxyz;
   return {w, x, y, z};
-}
-
-Status check_rigid(std::string_view operation, std::string_view name, const Pose& pose) {
-  constexpr double kLengthTolerance = 0.01;
-  if (!Eigen::Vector3d(pose.translation.data()).allFinite()) {
-    return invalid_argument("{}: {}.translation is [{}], expected finite numbers", operation, name,
-                            fmt::join(pose.translation, ", "));
-  }
-  if (std::abs(quaternion_of(pose).norm() - 1) <= kLengthTolerance) return {};
-  return invalid_argument(
-      "{}: {}.rotation_wxyz is [{}], expected a quaternion whose length is within {} of 1",
-      operation, name, fmt::join(pose.rotation_wxyz, ", "), kLengthTolerance);
 }
 
 /// A vector of the ground plane, turned and then seen from above.
@@ -118,21 +105,21 @@ Boxes to_bottom_z(Boxes boxes) { return raised(std::move(boxes), -0.5); }
 Box from_bottom_z(Box box) { return raised(box, 0.5); }
 Boxes from_bottom_z(Boxes boxes) { return raised(std::move(boxes), 0.5); }
 
-Status validate(const Pose& pose) { return check_rigid("validate", "pose", pose); }
+Status validate(const Pose& pose) { return check_pose("validate", "pose", pose); }
 
 Result<Pose> compose(const Pose& a_from_b, const Pose& b_from_c) {
-  SIGHTLINE_TRY(check_rigid("compose", "a_from_b", a_from_b));
-  SIGHTLINE_TRY(check_rigid("compose", "b_from_c", b_from_c));
+  SIGHTLINE_TRY(check_pose("compose", "a_from_b", a_from_b));
+  SIGHTLINE_TRY(check_pose("compose", "b_from_c", b_from_c));
   return to_pose(to_eigen(a_from_b) * to_eigen(b_from_c));
 }
 
 Result<Pose> inverse(const Pose& a_from_b) {
-  SIGHTLINE_TRY(check_rigid("inverse", "a_from_b", a_from_b));
+  SIGHTLINE_TRY(check_pose("inverse", "a_from_b", a_from_b));
   return to_pose(to_eigen(a_from_b).inverse());
 }
 
 Status apply_pose(const Pose& new_from_old, Box& box) {
-  SIGHTLINE_TRY(check_rigid(kApplyPose, "pose", new_from_old));
+  SIGHTLINE_TRY(check_pose(kApplyPose, "pose", new_from_old));
   box = moved(to_eigen(new_from_old), box);
   return {};
 }
@@ -146,7 +133,7 @@ Status apply_pose(const Pose& new_from_old, MovingBox& box) {
 }
 
 Status apply_pose(const Pose& new_from_old, Boxes& boxes) {
-  SIGHTLINE_TRY(check_rigid(kApplyPose, "pose", new_from_old));
+  SIGHTLINE_TRY(check_pose(kApplyPose, "pose", new_from_old));
   const Eigen::Isometry3d motion = to_eigen(new_from_old);
   for (std::int64_t i = 0; i < boxes.size(); ++i) boxes.set(i, moved(motion, boxes[i]));
   return {};
@@ -161,7 +148,7 @@ Status apply_pose(const Pose& new_from_old, Detections& detections) {
 }
 
 Result<NuScenesBox> to_nuscenes(const MovingBox& box, const Pose& global_from_lidar) {
-  SIGHTLINE_TRY(check_rigid("to_nuscenes", "global_from_lidar", global_from_lidar));
+  SIGHTLINE_TRY(check_pose("to_nuscenes", "global_from_lidar", global_from_lidar));
   const Box& local = box.box;
   const Eigen::Isometry3d motion = to_eigen(global_from_lidar);
   const Eigen::Vector3d centre = motion * Eigen::Vector3d(local.x, local.y, local.z);
@@ -176,8 +163,8 @@ Result<NuScenesBox> to_nuscenes(const MovingBox& box, const Pose& global_from_li
 
 Result<MovingBox> from_nuscenes(const NuScenesBox& box, const Pose& global_from_lidar) {
   const Pose global_from_box{box.translation, box.rotation_wxyz};
-  SIGHTLINE_TRY(check_rigid("from_nuscenes", "box", global_from_box));
-  SIGHTLINE_TRY(check_rigid("from_nuscenes", "global_from_lidar", global_from_lidar));
+  SIGHTLINE_TRY(check_pose("from_nuscenes", "box", global_from_box));
+  SIGHTLINE_TRY(check_pose("from_nuscenes", "global_from_lidar", global_from_lidar));
   const Eigen::Isometry3d motion = to_eigen(global_from_lidar).inverse();
   const Eigen::Vector3f size = Eigen::Vector3d(box.size.data()).cast<float>();
   const Eigen::Vector2f velocity = turned(motion, box.velocity[0], box.velocity[1]).cast<float>();

@@ -8,27 +8,19 @@
 
 #include "core/bits.hpp"
 #include "core/data_types.hpp"
+#include "kernels/common/score_key.hpp"
 
 namespace sightline {
 namespace {
 
-constexpr std::uint32_t kNanKey = 0xFFFFFFFFU;
 constexpr int kMostPasses = 4;
 constexpr int kMostDigitBits = 11;
-
-/// Rises as the score falls.
-std::uint32_t key_of(float score) {
-  const auto bits = bit_cast<std::int32_t>(score);
-  const std::int32_t magnitude = bits & 0x7FFFFFFF;
-  const std::int32_t ordered = bits < 0 ? -magnitude : magnitude;
-  return magnitude > 0x7F800000 ? kNanKey : 0x7F800000U - static_cast<std::uint32_t>(ordered);
-}
 
 template <class T>
 void make_keys(const ConstTensorView& scores, std::int32_t count, std::uint32_t* keys) {
   const auto* values = static_cast<const T*>(scores.data);
   const std::int64_t stride = scores.strides[0];
-  for (std::int32_t i = 0; i < count; ++i) keys[i] = key_of(widen(values[i * stride]));
+  for (std::int32_t i = 0; i < count; ++i) keys[i] = score_key(widen(values[i * stride]));
 }
 
 struct Digits {

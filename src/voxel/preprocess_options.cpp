@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/errors.hpp"
+#include "core/pose_rule.hpp"
 #include "sightline/preprocess.hpp"
 #include "voxel/rigid_transform.hpp"
 
@@ -39,7 +40,7 @@ Status check_sweeps(const PreprocessOptions& options) {
 }  // namespace
 
 Status validate(const PreprocessOptions& options) {
-  SIGHTLINE_TRY(check_pose("model_from_sensor", options.model_from_sensor));
+  SIGHTLINE_TRY(check_pose("preprocess", "model_from_sensor", options.model_from_sensor));
   if (!std::isfinite(options.intensity_scale) || options.intensity_scale <= 0) {
     return invalid_argument("preprocess: intensity_scale is {}, expected a finite number above 0",
                             options.intensity_scale);

@@ -6,6 +6,7 @@
 #include "core/capacity.hpp"
 #include "core/point_access.hpp"
 #include "core/point_positions.hpp"
+#include "core/pose_rule.hpp"
 #include "core/scratch.hpp"
 #include "sightline/preprocess.hpp"
 #include "voxel/rigid_transform.hpp"
@@ -133,7 +134,7 @@ class Preprocessor::Impl {
           points.field_count);
     }
     if (options_.past_sweeps == 0 || !frame.world_from_sensor) return {};
-    return check_pose("world_from_sensor", *frame.world_from_sensor);
+    return check_pose("preprocess", "world_from_sensor", *frame.world_from_sensor);
   }
 
   Status allocate(std::int64_t points) {

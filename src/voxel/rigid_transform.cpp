@@ -1,21 +1,14 @@
 #include "voxel/rigid_transform.hpp"
 
-#include <fmt/format.h>
-
 #include <Eigen/Geometry>
-#include <cmath>
-
-#include "core/errors.hpp"
 
 namespace sightline {
 namespace {
 
-Eigen::Quaterniond quaternion_of(const Pose& pose) {
+Eigen::Quaterniond rotation_of(const Pose& pose) {
   const auto& [w, x, y, z] = pose.rotation_wxyz;
-  return {w, x, y, z};
+  return Eigen::Quaterniond(w, x, y, z).normalized();
 }
-
-Eigen::Quaterniond rotation_of(const Pose& pose) { return quaternion_of(pose).normalized(); }
 
 Eigen::Vector3d translation_of(const Pose& pose) {
   return Eigen::Vector3d(pose.translation.data());
@@ -31,18 +24,6 @@ RigidTransform to_transform(const Eigen::Quaterniond& rotation, const Eigen::Vec
 }
 
 }  // namespace
-
-Status check_pose(std::string_view name, const Pose& pose) {
-  constexpr double kLengthTolerance = 0.01;
-  if (!translation_of(pose).allFinite()) {
-    return invalid_argument("preprocess: {}.translation is [{}], expected finite numbers", name,
-                            fmt::join(pose.translation, ", "));
-  }
-  if (std::abs(quaternion_of(pose).norm() - 1) <= kLengthTolerance) return {};
-  return invalid_argument(
-      "preprocess: {}.rotation_wxyz is [{}], expected a quaternion whose length is within {} of 1",
-      name, fmt::join(pose.rotation_wxyz, ", "), kLengthTolerance);
-}
 
 RigidTransform to_transform(const Pose& pose) {
   return to_transform(rotation_of(pose), translation_of(pose));

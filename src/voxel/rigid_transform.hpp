@@ -22,9 +22,6 @@ struct RigidTransform {
   }
 };
 
-/// Fails unless the pose is finite and its quaternion is near unit length. Messages call it `name`.
-Status check_pose(std::string_view name, const Pose& pose);
-
 RigidTransform to_transform(const Pose& pose);
 
 /// Takes a past scan's points into the model's frame of the current one.
