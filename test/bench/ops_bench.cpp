@@ -2,13 +2,13 @@
 // as many values, the two taken in turns.
 #include <benchmark/benchmark.h>
 
-#include <chrono>
 #include <cstdint>
 #include <cstring>
 #include <random>
 #include <vector>
 
 #include "sightline/ops.hpp"
+#include "test/bench/turns.hpp"
 
 namespace sightline {
 namespace {
@@ -43,27 +43,20 @@ TensorView view(std::vector<float>& values, const Dims& shape, DataType type = D
 
 template <class Call>
 void time_against_memcpy(benchmark::State& state, DataType type, const Call& call) {
-  using Clock = std::chrono::steady_clock;
   ContextOptions options;
   options.threads = static_cast<int>(state.range(0));
   const Result<Context> context = Context::create(options);
   if (!context.ok()) return state.SkipWithError(context.status().message().c_str());
   Arrays& data = arrays();
-  std::chrono::duration<double> copying{};
-  std::chrono::duration<double> computing{};
-  while (state.KeepRunning()) {
-    const auto start = Clock::now();
-    std::memcpy(data.output.data(), data.a.data(), kCount * size_of(type));
-    benchmark::ClobberMemory();
-    const auto copied = Clock::now();
-    const Status status = call(data, *context);
-    const std::chrono::duration<double> taken = Clock::now() - copied;
-    if (!status.ok()) return state.SkipWithError(status.message().c_str());
-    state.SetIterationTime(taken.count());
-    copying += copied - start;
-    computing += taken;
+  test::Turns copying;
+  test::Turns computing;
+  Status status;
+  while (status.ok() && state.KeepRunning()) {
+    copying.time([&] { std::memcpy(data.output.data(), data.a.data(), kCount * size_of(type)); });
+    state.SetIterationTime(computing.time([&] { status = call(data, *context); }));
   }
-  state.counters["x_memcpy"] = computing / copying;
+  if (!status.ok()) return state.SkipWithError(status.message().c_str());
+  state.counters["x_memcpy"] = computing.median() / copying.median();
 }
 
 void ops_floor(benchmark::State& state, DataType type) {

@@ -3,7 +3,6 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
-#include <chrono>
 #include <string>
 #include <vector>
 
@@ -11,13 +10,13 @@
 #include "sightline/io/cloud.hpp"
 #include "sightline/io/simulated_scan.hpp"
 #include "sightline/pipeline.hpp"
+#include "test/bench/turns.hpp"
 #include "test/support/test_data.hpp"
 
 namespace sightline {
 namespace {
 
 void time_against_sort(benchmark::State& state, const PointsView& points) {
-  using Clock = std::chrono::steady_clock;
   const Result<PipelineConfig> config = load_config(SIGHTLINE_SOURCE_DIR "/configs/geometric.yaml");
   if (!config.ok()) return state.SkipWithError(config.status().message().c_str());
   Result<Pipeline> pipeline = Pipeline::create(*config);
@@ -26,26 +25,19 @@ void time_against_sort(benchmark::State& state, const PointsView& points) {
   Status status = pipeline->run(points, detections);
 
   std::vector<float> x(points.count);
-  std::chrono::duration<double> sorting{};
-  std::chrono::duration<double> detecting{};
+  test::Turns sorting;
+  test::Turns detecting;
   while (status.ok() && state.KeepRunning()) {
     read_point_field(points, 0, 0, points.count, x.data());
-    const auto start = Clock::now();
-    std::sort(x.begin(), x.end());
-    benchmark::DoNotOptimize(x.data());
-    const auto sorted = Clock::now();
-    status = pipeline->run(points, detections);
-    const std::chrono::duration<double> taken = Clock::now() - sorted;
-    state.SetIterationTime(taken.count());
-    sorting += sorted - start;
-    detecting += taken;
+    sorting.time([&] { std::sort(x.begin(), x.end()); });
+    state.SetIterationTime(detecting.time([&] { status = pipeline->run(points, detections); }));
     for (const StageTime& stage : detections.stage_times) {
       benchmark::Counter& counter = state.counters[std::string(stage.name)];
       counter = {counter.value + stage.seconds * 1e3, benchmark::Counter::kAvgIterations};
     }
   }
   if (!status.ok()) return state.SkipWithError(status.message().c_str());
-  state.counters["x_sort"] = detecting / sorting;
+  state.counters["x_sort"] = detecting.median() / sorting.median();
 }
 
 void pipeline_simulated(benchmark::State& state) {
