@@ -33,7 +33,7 @@ head:
   convention: autoware                      # Its tensors are heatmap, reg, height, dim, rot and vel.
   stride: 1                                 # downsample_factor: 2 for centerpoint_tiny.
   tasks: [[CAR, TRUCK, BUS, BICYCLE, PEDESTRIAN]]
-  velocity: true                            # has_twist
+  velocity: true                            # has_twist, which is false by default there.
   variances: false                          # has_variance
   score_threshold: 0.35
   # Later releases have thresholds by class and distance, and keep an equal score:

@@ -10,7 +10,7 @@ namespace sightline::cpu {
 namespace {
 
 constexpr int kSampleSize = 512;
-constexpr int kGroup = 16;
+constexpr int kChunk = 2048;
 
 float nth_greatest(float* values, std::int32_t count, std::int32_t rank) {
   std::nth_element(values, values + rank - 1, values + count, std::greater<>());
@@ -23,15 +23,16 @@ std::int32_t count_from(const float* values, std::int32_t count, float least) {
   return found;
 }
 
-/// Calls visit(index) for each value from `least` up, while that returns true. Most groups have
-/// none, and are skipped a vector at a time.
+/// Calls visit(index) for each value from `least` up, while that returns true. It may raise
+/// `least`.
 template <class Visit>
 void for_each_from(const float* values, std::int32_t count, const float& least,
                    const Visit& visit) {
-  for (std::int32_t start = 0; start < count; start += kGroup) {
-    const std::int32_t size = std::min(kGroup, count - start);
-    if (size == kGroup && count_from(values + start, kGroup, least) == 0) continue;
-    for (std::int32_t index = start; index < start + size; ++index) {
+  std::int32_t indices[kChunk];
+  for (std::int32_t start = 0; start < count; start += kChunk) {
+    const int listed = list_from(values + start, std::min(kChunk, count - start), least, indices);
+    for (int entry = 0; entry < listed; ++entry) {
+      const std::int32_t index = start + indices[entry];
       if (values[index] >= least && !visit(index)) return;
     }
   }

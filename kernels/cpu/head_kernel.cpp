@@ -136,20 +136,23 @@ class CpuHeadKernel final : public HeadKernel {
     return all_placed;
   }
 
-  /// An anchor's values are a few lines of maps that are far larger than the cache.
-  void prefetch(std::int32_t slot) const {
+  /// An anchor's values are a few lines of maps that are far larger than the cache. GCC drops calls
+  /// to a function that only prefetches, so both of these must be inlined.
+  [[gnu::always_inline]] void prefetch(std::int32_t slot) const {
     if (!plan_.anchored()) return;
     const SlotPlace place = place_of(plan_, slot);
-    const auto fetch = [&](HeadMapIndex index, int channels) {
-      const HeadMap& map = maps_->of[index];
-      visit_elements(map, [&](const auto* elements) {
-        __builtin_prefetch(elements + offset_of(map, place, place.kind * channels));
-        __builtin_prefetch(elements + offset_of(map, place, (place.kind + 1) * channels - 1));
-      });
-    };
-    fetch(kScoreMap, plan_.class_count);
-    fetch(kResidualMap, plan_.residual_count());
-    if (plan_.direction.bins != 0) fetch(kDirectionMap, plan_.direction.bins);
+    prefetch(maps_->of[kScoreMap], place, plan_.class_count);
+    prefetch(maps_->of[kResidualMap], place, plan_.residual_count());
+    if (plan_.direction.bins != 0) prefetch(maps_->of[kDirectionMap], place, plan_.direction.bins);
+  }
+
+  [[gnu::always_inline]] static void prefetch(const HeadMap& map, SlotPlace place, int channels) {
+    const int step = map.channel_stride == 1 ? std::max(channels - 1, 1) : 1;
+    for (int channel = 0; channel < channels; channel += step) {
+      const std::int64_t offset = offset_of(map, place, place.kind * channels + channel);
+      __builtin_prefetch(
+          visit_elements(map, [&](const auto* first) -> const void* { return first + offset; }));
+    }
   }
 
   static void shorten(Candidates& candidates, std::int64_t count) {

@@ -110,6 +110,24 @@ struct SlotSheet {
   bool cut_decides;
 };
 
+struct Scores {
+  float best;
+  /// Broken if any of its terms is.
+  float sum;
+};
+
+template <class T, class Count>
+HWY_INLINE Scores read_scores(const T* first, std::int64_t stride, Count count,
+                              Quantization quantization) {
+  const float start = value_of(*first, quantization);
+  Scores scores{start, start};
+  for (int index = 1; index < count; ++index) {
+    const float raw = value_of(first[index * stride], quantization);
+    scores = {raw > scores.best ? raw : scores.best, scores.sum + raw};
+  }
+  return scores;
+}
+
 template <class T>
 class SheetScan {
  public:
@@ -118,11 +136,13 @@ class SheetScan {
         maps_(maps),
         map_(maps.of[kScoreMap]),
         sheet_(sheet),
-        screen_(sheet.cut, map_.quantization) {}
+        screen_(sheet.cut, map_.quantization),
+        is_dense_(map_.column_stride == channels() &&
+                  (channels() == 1 || map_.channel_stride == 1)) {}
 
   void run(PassingSlots& passing) const {
     // Boxes come in clusters, so a hit's neighbours are looked at without screening.
-    const int cluster = std::max(4, 48 / sheet_.slots_per_cell);
+    const int cluster = std::max(4, 96 / sheet_.slots_per_cell);
     for (int row = 0; row < plan_.rows; ++row) {
       const T* const first = static_cast<const T*>(map_.data) + row * map_.row_stride +
                              sheet_.first_channel * map_.channel_stride;
@@ -140,10 +160,9 @@ class SheetScan {
   // How many cells from `column` on are sure to have nothing.
   HWY_INLINE int empty_cells(const T* row, int column) const {
     const T* const first = row + column * map_.column_stride;
-    const int channels = sheet_.slots_per_cell * sheet_.scores_per_slot;
     int cells = plan_.columns - column;
     if (map_.column_stride == 1) {
-      for (int channel = 0; channel < channels && cells != 0; ++channel) {
+      for (int channel = 0; channel < channels() && cells != 0; ++channel) {
         cells = leading_misses(screen_, first + channel * map_.channel_stride, cells);
       }
       return cells;
@@ -151,10 +170,12 @@ class SheetScan {
     // Channels last. What lies between the sheet's channels is screened too, which does no harm.
     const std::int64_t step = map_.column_stride;
     if (cells == 0 || map_.channel_stride != 1 || step != map_channels()) return 0;
-    const int count = static_cast<int>((cells - 1) * step) + channels;
+    const int count = static_cast<int>((cells - 1) * step) + channels();
     const int misses = leading_misses(screen_, first, count);
     return misses == count ? cells : static_cast<int>(misses / step);
   }
+
+  int channels() const { return sheet_.slots_per_cell * sheet_.scores_per_slot; }
 
   int map_channels() const {
     if (plan_.anchored()) return plan_.anchor_count * plan_.class_count;
@@ -173,9 +194,32 @@ class SheetScan {
     }
   }
 
+  // For a flood: takes every slot if all pass, in a loop that the compiler turns into vectors.
+  template <class Count>
+  HWY_INLINE bool collect_all(const T* __restrict first, int count, std::int32_t slot, Count scores,
+                              PassingSlots& passing) const {
+    const Quantization quantization = map_.quantization;
+    const float cut = sheet_.cut;
+    std::int32_t* __restrict const slots = passing.slots + passing.count;
+    float* __restrict const raw_scores = passing.raw_scores + passing.count;
+    int failures = 0;
+    for (int index = 0; index < count; ++index) {
+      const Scores found = read_scores(first + index * scores, 1, scores, quantization);
+      slots[index] = slot + index;
+      raw_scores[index] = found.best;
+      failures |= static_cast<int>(found.best < cut) | static_cast<int>(is_broken(found.sum));
+    }
+    if (failures == 0) passing.count += count;
+    return failures == 0;
+  }
+
   template <class Count>
   HWY_INLINE void collect(const T* first, int cells, std::int32_t slot, Count scores,
                           PassingSlots& passing) const {
+    if (is_dense_ && sheet_.cut_decides &&
+        collect_all(first, cells * sheet_.slots_per_cell, slot, scores, passing)) {
+      return;
+    }
     const HeadMap map = map_;
     const SlotSheet sheet = sheet_;
     std::int32_t* const slots = passing.slots;
@@ -184,13 +228,7 @@ class SheetScan {
     for (int cell = 0; cell < cells; ++cell) {
       const T* element = first + cell * map.column_stride;
       for (const std::int32_t end = slot + sheet.slots_per_cell; slot < end; ++slot) {
-        float best = value_of(*element, map.quantization);
-        float sum = best;  // Broken if any of its terms is.
-        for (int index = 1; index < scores; ++index) {
-          const float raw = value_of(element[index * map.channel_stride], map.quantization);
-          best = std::max(best, raw);
-          sum += raw;
-        }
+        const auto [best, sum] = read_scores(element, map.channel_stride, scores, map.quantization);
         element += scores * map.channel_stride;
         bool passes = best >= sheet.cut;
         if (HWY_UNLIKELY(is_broken(sum) || (!sheet.cut_decides && passes))) {
@@ -211,6 +249,8 @@ class SheetScan {
   const HeadMap& map_;
   SlotSheet sheet_;
   std::conditional_t<std::is_same_v<T, float>, FloatScreen, KeyScreen<T>> screen_;
+  /// The scores of one slot follow those of the slot before.
+  bool is_dense_;
 };
 
 template <class T>
@@ -236,6 +276,28 @@ void scan_task(const HeadPlan& plan, const TaskMaps& maps, int task, PassingSlot
   });
 }
 
+int list_values_from(const float* values, int count, float least, std::int32_t* indices) {
+  const hn::CappedTag<float, 8> tag;
+  constexpr int kLanes = hn::MaxLanes(decltype(tag)());
+  constexpr int kWord = 64;
+  int listed = 0;
+  int start = 0;
+  for (; start + kWord <= count; start += kWord) {
+    std::uint64_t word = 0;
+    for (int lane = 0; lane < kWord; lane += kLanes) {
+      std::uint8_t bits[8];
+      hn::StoreMaskBits(tag, hn::Ge(hn::LoadU(tag, values + start + lane), hn::Set(tag, least)),
+                        bits);
+      word |= std::uint64_t{bits[0]} << lane;
+    }
+    for (; word != 0; word &= word - 1) indices[listed++] = start + __builtin_ctzll(word);
+  }
+  for (; start < count; ++start) {
+    if (values[start] >= least) indices[listed++] = start;
+  }
+  return listed;
+}
+
 }  // namespace sightline::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -243,6 +305,11 @@ HWY_AFTER_NAMESPACE();
 namespace sightline::cpu {
 
 HWY_EXPORT(scan_task);
+HWY_EXPORT(list_values_from);
+
+int list_from(const float* values, int count, float least, std::int32_t* indices) {
+  return HWY_DYNAMIC_DISPATCH(list_values_from)(values, count, least, indices);
+}
 
 void scan_scores(const HeadPlan& plan, const TaskMaps& maps, int task, PassingSlots& passing) {
   HWY_DYNAMIC_DISPATCH(scan_task)(plan, maps, task, passing);

@@ -19,4 +19,7 @@ struct PassingSlots {
 /// Appends the slots of one task.
 void scan_scores(const HeadPlan& plan, const TaskMaps& maps, int task, PassingSlots& passing);
 
+/// Lists the indices of the values from `least` up, and returns how many there are.
+int list_from(const float* values, int count, float least, std::int32_t* indices);
+
 }  // namespace sightline::cpu

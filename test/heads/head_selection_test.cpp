@@ -75,6 +75,16 @@ TEST(HeadSelection, FindsALoneScoreOrNanAnywhere) {
         }
         score = -INFINITY;
       }
+      // Likewise among scores that all pass.
+      std::vector<float>& scores = frame.values("scores");
+      std::fill(scores.begin(), scores.end(), 3);
+      for (float& score : scores) {
+        score = NAN;
+        ASSERT_OK(decoder.run(frame.tensors(type), decoded, decoded.dropped));
+        ASSERT_THAT(decoded.counts(), ElementsAre(1, 0, 0, 0, 0));
+        score = 3;
+      }
+      std::fill(scores.begin(), scores.end(), -9);
     }
   }
 }

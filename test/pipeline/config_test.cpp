@@ -164,8 +164,8 @@ TEST(ConfigFaults, AnUnknownKeyGivesTheNearestKnownOne) {
   expect_faults(
       kBoxes,
       {{"score_threshold", "score_treshold",
-        "a.yaml:5: unknown key 'score_treshold' in head, expected one of type, score_threshold "
-        "(nearest: 'score_threshold')"},
+        "a.yaml:5: unknown key 'score_treshold' in head, expected one of type, score_threshold, "
+        "class_thresholds, distance_bands, center_range (nearest: 'score_threshold')"},
        {"threshold: 0.5", "iou_threshold: 0.5", "a.yaml:8: unknown key 'iou_threshold' in nms.0"},
        {"wrap_heading", "WrapHeading", "(nearest: 'wrap_heading')"},
        {"head:", "haed:", "a.yaml:3: unknown key 'haed', expected"},
