@@ -173,7 +173,9 @@ Status FrameRunner::detect(const Job& job, const Input& input) {
 void FrameRunner::add_table_notes(const Job& job, const io::BoxTable& table) {
   notes_.add_losses(job.input, table);
   const PipelineConfig& config = pipeline_.config();
-  const auto by_class = [](const NmsStep& step) { return step.per_class; };
+  const auto by_class = [](const NmsStep& step) {
+    return step.per_class || step.per_task || !step.separate_classes.empty();
+  };
   if (std::none_of(config.nms.begin(), config.nms.end(), by_class)) return;
   notes_.add_missing_labels(job.input, table);
   // A config's classes are matched in any letter case.

@@ -30,8 +30,8 @@ Examples:
   sightline run configs/geometric.yaml --out demo --picture
   sightline run configs/geometric.yaml kitti/velodyne --out results
   sightline run configs/geometric.yaml scan.pcd.bin --out results --set nms.0.threshold=0.2
-  sightline run pointpillars.yaml head_tensors.npz --out results
-  sightline run pointpillars.yaml kitti/velodyne --model-dir models --out results
+  sightline run configs/pointpillars_kitti.yaml head_tensors.npz --out results
+  sightline run configs/pointpillars_kitti.yaml kitti/velodyne --model-dir models --out results
   sightline run configs/camera_on_sight.yaml camera_boxes.csv --out results)";
 
 constexpr const char* kNmsFooter = R"(Two boxes suppress each other when, for the threshold T:

@@ -11,6 +11,7 @@
 #include "pipeline/config_rules.hpp"
 #include "pipeline/input_chain.hpp"
 #include "pipeline/install.hpp"
+#include "pipeline/learned_head.hpp"
 #include "pipeline/network_link.hpp"
 #include "pipeline/nms_chain.hpp"
 #include "pipeline/stopwatch.hpp"
@@ -48,11 +49,8 @@ class Pipeline::Impl {
       SIGHTLINE_TRY(install(BevStage::create(config_.bev, context_), bev_));
       SIGHTLINE_TRY(install(GeometricHead::create(config_.head.geometric, context_), head_));
     }
-    const HeadConfig& head = config_.head;
-    if (head.type == HeadType::kAnchor) {
-      SIGHTLINE_TRY(install(HeadDecoder::create(head.anchor, head, context_), decoder_));
-    } else if (head.type == HeadType::kCenter) {
-      SIGHTLINE_TRY(install(HeadDecoder::create(head.center, head, context_), decoder_));
+    if (is_learned(config_.head)) {
+      SIGHTLINE_TRY(install(make_head_decoder(config_.head, context_), decoder_));
     }
     return chain_.configure(config_, context_);
   }
