@@ -49,7 +49,7 @@ class Pipeline::Impl {
       SIGHTLINE_TRY(install(BevStage::create(config_.bev, context_), bev_));
       SIGHTLINE_TRY(install(GeometricHead::create(config_.head.geometric, context_), head_));
     }
-    if (is_learned(config_.head)) {
+    if (is_learned(config_.head.type)) {
       SIGHTLINE_TRY(install(make_head_decoder(config_.head, context_), decoder_));
     }
     return chain_.configure(config_, context_);
