@@ -141,16 +141,21 @@ class SheetScan {
                   (channels() == 1 || map_.channel_stride == 1)) {}
 
   void run(PassingSlots& passing) const {
-    // Boxes come in clusters, so a hit's neighbours are looked at without screening.
-    const int cluster = std::max(4, 96 / sheet_.slots_per_cell);
+    // Boxes come in clusters, so a hit's neighbours are looked at without screening. Where all of
+    // those pass, a flood is likely.
+    const int cluster = std::max(2, 16 / sheet_.slots_per_cell);
+    const int flood = std::max(cluster, 512 / sheet_.slots_per_cell);
+    bool flooded = false;
     for (int row = 0; row < plan_.rows; ++row) {
       const T* const first = static_cast<const T*>(map_.data) + row * map_.row_stride +
                              sheet_.first_channel * map_.channel_stride;
       for (int column = 0; (column += empty_cells(first, column)) < plan_.columns;) {
-        const int cells = std::min(cluster, plan_.columns - column);
+        const int cells = std::min(flooded ? flood : cluster, plan_.columns - column);
         const int cell = row * plan_.columns + column;
-        collect(first + column * map_.column_stride, cells,
+        const std::int32_t before = passing.count;
+        collect(first + column * map_.column_stride, cells, flooded,
                 sheet_.first_slot + cell * sheet_.slots_per_cell, passing);
+        flooded = passing.count - before == cells * sheet_.slots_per_cell;
         column += cells;
       }
     }
@@ -182,15 +187,15 @@ class SheetScan {
     return plan_.tasks[plan_.classes[sheet_.first_slot / plan_.cells()].task].class_count;
   }
 
-  HWY_INLINE void collect(const T* first, int cells, std::int32_t slot,
+  HWY_INLINE void collect(const T* first, int cells, bool flooded, std::int32_t slot,
                           PassingSlots& passing) const {
     switch (sheet_.scores_per_slot) {
       case 1:
-        return collect(first, cells, slot, std::integral_constant<int, 1>(), passing);
+        return collect(first, cells, flooded, slot, std::integral_constant<int, 1>(), passing);
       case 3:
-        return collect(first, cells, slot, std::integral_constant<int, 3>(), passing);
+        return collect(first, cells, flooded, slot, std::integral_constant<int, 3>(), passing);
       default:
-        return collect(first, cells, slot, sheet_.scores_per_slot, passing);
+        return collect(first, cells, flooded, slot, sheet_.scores_per_slot, passing);
     }
   }
 
@@ -214,9 +219,9 @@ class SheetScan {
   }
 
   template <class Count>
-  HWY_INLINE void collect(const T* first, int cells, std::int32_t slot, Count scores,
+  HWY_INLINE void collect(const T* first, int cells, bool flooded, std::int32_t slot, Count scores,
                           PassingSlots& passing) const {
-    if (is_dense_ && sheet_.cut_decides &&
+    if (flooded && is_dense_ && sheet_.cut_decides &&
         collect_all(first, cells * sheet_.slots_per_cell, slot, scores, passing)) {
       return;
     }
