@@ -5,22 +5,33 @@ find_package(PNG REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
+function(sightline_configure_test target)
+  sightline_configure_target(${target})
+  # Tests spend their time in the library, so they are compiled for a quick build.
+  target_compile_options(${target} PRIVATE -O1 -fno-strict-aliasing)
+  target_compile_definitions(${target} PRIVATE SIGHTLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${target} PRIVATE sightline::sightline sightline::io
+    Eigen3::Eigen fmt::fmt hwy::hwy spdlog::spdlog rapidcheck GTest::gmock GTest::gtest_main)
+endfunction()
+
+sightline_sources(support_sources test/support)
+add_library(sightline_test_support OBJECT EXCLUDE_FROM_ALL ${support_sources})
+sightline_configure_test(sightline_test_support)
+
 sightline_sources(test_sources
-  test/support test/core test/kernels test/ops test/nms test/voxel test/bev test/heads test/pipeline test/io
+  test/core test/kernels test/ops test/nms test/voxel test/bev test/heads test/pipeline test/io
   test/onnx test/cli)
 if(NOT SIGHTLINE_ASCEND)
   sightline_sources(emulator_tests test/kernels/ascend)
 endif()
 add_executable(sightline_tests EXCLUDE_FROM_ALL ${test_sources} ${emulator_tests})
+sightline_configure_test(sightline_tests)
 target_include_directories(sightline_tests PRIVATE ${SIGHTLINE_EMULATOR_INCLUDES})
-sightline_configure_target(sightline_tests)
-# Tests spend their time in the library, so they are compiled for a quick build.
-target_compile_options(sightline_tests PRIVATE -O1 -fno-strict-aliasing)
 target_compile_definitions(sightline_tests PRIVATE
-  SIGHTLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   SIGHTLINE_PROGRAM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sightline")
 target_link_libraries(sightline_tests PRIVATE
-  sightline::sightline sightline::onnx $<TARGET_NAME_IF_EXISTS:sightline::io>
-  PkgConfig::libzip Eigen3::Eigen fmt::fmt hwy::hwy spdlog::spdlog PNG::PNG rapidcheck GTest::gmock GTest::gtest_main)
+  sightline_test_support sightline::onnx PkgConfig::libzip PNG::PNG)
 add_dependencies(sightline_tests sightline_cli)
 gtest_discover_tests(sightline_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
+add_subdirectory(kernels/cuda)

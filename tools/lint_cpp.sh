@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 files=("$@")
 ((${#files[@]})) || mapfile -t files < <(find include src kernels samples test \
-  -name '*.cpp' -o -name '*.hpp' -o -name '*.h' | sort)
+  -name '*.cpp' -o -name '*.cu' -o -name '*.hpp' -o -name '*.h' | sort)
 
 clang-format --dry-run --Werror "${files[@]}"
 
@@ -13,9 +13,10 @@ clang-format --dry-run --Werror "${files[@]}"
 # its compile commands are in a build folder of their own.
 for file in "${files[@]}"; do
   # Only CANN has the headers of the custom operator.
-  [[ $file == *.cpp && $file != */custom_op/* ]] || continue
-  # Without ONNX Runtime, the sources that include its headers are not built.
-  [[ $file != src/onnx/runtime/* ]] || grep -q "$file" build/compile_commands.json || continue
+  [[ $file =~ \.(cpp|cu)$ && $file != */custom_op/* ]] || continue
+  # What needs ONNX Runtime or the CUDA toolkit may not be built, and only nvcc can read CUB.
+  [[ $file != src/onnx/runtime/* && $file != kernels/cuda/runtime/* ]] ||
+    grep -q "$file" build/compile_commands.json || continue
   [[ $file == src/python/* ]] && echo "-p build/venv-build $file" || echo "-p build $file"
 done | xargs --no-run-if-empty --max-lines=1 --max-procs="$(nproc)" \
   clang-tidy --quiet --extra-arg=-fno-caret-diagnostics

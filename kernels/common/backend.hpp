@@ -10,8 +10,11 @@
 
 namespace sightline {
 
+class HeadKernels;
 class MaskWriter;
 class OperatorKernels;
+class PairKernels;
+class VoxelKernels;
 
 /// A device and one stream on it. Arguments are already checked. Any number of threads may call a
 /// back end at once, so state that lasts between calls lives in the objects that it makes.
@@ -35,6 +38,11 @@ class Backend {
 
   virtual OperatorKernels& operators() = 0;
   virtual std::unique_ptr<MaskWriter> make_mask_writer() = 0;
+
+  /// Null where the device has none, and that work is done on the host by the CPU's kernels.
+  virtual HeadKernels* heads() { return nullptr; }
+  virtual PairKernels* pairs() { return nullptr; }
+  virtual VoxelKernels* voxels() { return nullptr; }
 };
 
 }  // namespace sightline

@@ -5,7 +5,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "kernels/common/portable.hpp"
+#include "core/portable.hpp"
 #include "sightline/boxes.hpp"
 #include "sightline/suppression.hpp"
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "core/bits.hpp"
-#include "kernels/common/portable.hpp"
+#include "core/portable.hpp"
 #include "sightline/boxes.hpp"
 
 namespace sightline::elementary {

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
+#include "core/portable.hpp"
 #include "kernels/common/pair_rule.hpp"
-#include "kernels/common/portable.hpp"
 #include "sightline/boxes.hpp"
 
 namespace sightline::exact {

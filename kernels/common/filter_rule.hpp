@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/common/portable.hpp"
+#include "core/portable.hpp"
 #include "sightline/boxes.hpp"
 #include "sightline/candidate_filter.hpp"
 

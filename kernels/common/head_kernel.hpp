@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "kernels/common/head_plan.hpp"
 #include "sightline/boxes.hpp"
@@ -28,10 +29,21 @@ class HeadKernel {
  public:
   virtual ~HeadKernel() = default;
 
+  /// After this, a run that stores up to so many boxes allocates nothing of its own.
+  virtual Status reserve(std::int64_t /*boxes*/) { return {}; }
+
   /// `maps` has an entry for each task. Appends at most `room` boxes to an empty `candidates`, in
   /// the order of their slots. May throw std::bad_alloc.
   virtual Status run(const TaskMaps* maps, std::int64_t room, Candidates& candidates,
                      SlotCounts& counts) = 0;
+};
+
+class HeadKernels {
+ public:
+  virtual ~HeadKernels() = default;
+
+  /// For maps on the device. `plan` outlives the kernel. May throw std::bad_alloc.
+  virtual Result<std::unique_ptr<HeadKernel>> make_kernel(const HeadPlan& plan) = 0;
 };
 
 }  // namespace sightline

@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "core/data_types.hpp"
+#include "core/portable.hpp"
 #include "kernels/common/filter_rule.hpp"
-#include "kernels/common/portable.hpp"
 #include "sightline/head_options.hpp"
 
 namespace sightline {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "core/portable.hpp"
 #include "kernels/common/box_columns.hpp"
-#include "kernels/common/portable.hpp"
 #include "sightline/suppression.hpp"
 
 namespace sightline {

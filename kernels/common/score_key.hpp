@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "core/bits.hpp"
-#include "kernels/common/portable.hpp"
+#include "core/portable.hpp"
 
 namespace sightline {
 

@@ -9,6 +9,7 @@
 #include "core/errors.hpp"
 #include "kernels/ascend/host/ascend_backend.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
+#include "kernels/cuda/cuda_backend.hpp"
 
 namespace sightline {
 namespace {
@@ -49,14 +50,17 @@ Context::Context() {
 Result<Context> Context::create(const ContextOptions& options) {
   return catch_out_of_memory([&]() -> Result<Context> {
     SIGHTLINE_TRY(validate(options));
-    if (options.backend != "cpu" && options.backend != SIGHTLINE_ASCEND_BACKEND) {
+    const std::vector<std::string> built = available_backends();
+    if (std::count(built.begin(), built.end(), options.backend) == 0) {
       return failure(StatusCode::kUnsupported,
                      "context: backend '{}' is not in this build, which has: {}", options.backend,
-                     fmt::join(available_backends(), ", "));
+                     fmt::join(built, ", "));
     }
     try {
       if (options.backend == "cpu") return ContextAccess::make(options, cpu::make_backend);
       return ContextAccess::make(options, [&](ThreadPool& threads) {
+        if (options.backend == "cuda")
+          return cuda::make_backend(options.device_index, options.stream);
         return ascend::make_backend(SIGHTLINE_ASCEND_BACKEND, options.device_index, options.stream,
                                     threads);
       });
@@ -74,7 +78,12 @@ int Context::threads() const { return state_->threads.size(); }
 int Context::cores() const { return state_->backend->cores(); }
 Status Context::synchronize() const { return state_->backend->synchronize(); }
 
-std::vector<std::string> available_backends() { return {"cpu", SIGHTLINE_ASCEND_BACKEND}; }
+std::vector<std::string> available_backends() {
+  std::vector<std::string> names{"cpu", SIGHTLINE_ASCEND_BACKEND};
+  if (cuda::is_built()) names.emplace_back("cuda");
+  return names;
+}
+
 std::string_view cpu_instruction_set() { return cpu::instruction_set(); }
 std::string_view version() { return SIGHTLINE_VERSION; }
 

@@ -4,18 +4,20 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/portable.hpp"
+
 namespace sightline {
 
 /// Reads a T from memory of any alignment.
 template <class T>
-T load_unaligned(const void* memory) {
+SIGHTLINE_PORTABLE T load_unaligned(const void* memory) {
   T value;
-  std::memcpy(&value, memory, sizeof(T));
+  memcpy(&value, memory, sizeof(T));
   return value;
 }
 
 template <class To, class From>
-To bit_cast(const From& value) {
+SIGHTLINE_PORTABLE To bit_cast(const From& value) {
   static_assert(sizeof(To) == sizeof(From));
   return load_unaligned<To>(&value);
 }

@@ -10,7 +10,7 @@ namespace sightline {
 
 /// Calls `visitor` with a zero of the type's C++ counterpart.
 template <class Visitor>
-decltype(auto) visit_type(DataType type, Visitor&& visitor) {
+SIGHTLINE_PORTABLE decltype(auto) visit_type(DataType type, Visitor&& visitor) {
   // NOLINTBEGIN(bugprone-branch-clone): the branches differ in their types
   switch (type) {
     case DataType::kBool:
@@ -50,13 +50,15 @@ constexpr bool is_integer(DataType type) {
 
 /// Any element as a float32, inline for use in loops.
 template <class T>
-float widen(T value) {
+SIGHTLINE_PORTABLE float widen(T value) {
   return static_cast<float>(value);
 }
 
-inline float widen(BFloat16 value) { return bit_cast<float>(std::uint32_t{value.bits} << 16U); }
+SIGHTLINE_PORTABLE float widen(BFloat16 value) {
+  return bit_cast<float>(std::uint32_t{value.bits} << 16U);
+}
 
-inline float widen(Float16 value) {
+SIGHTLINE_PORTABLE float widen(Float16 value) {
   const std::uint32_t sign = (value.bits & 0x8000U) << 16U;
   const std::uint32_t magnitude = value.bits & 0x7FFFU;
   if (magnitude < 0x0400U) {  // Zero or subnormal: a multiple of 2^-24.

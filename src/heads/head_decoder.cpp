@@ -1,7 +1,9 @@
 #include "sightline/head_decoder.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "backends/context_access.hpp"
 #include "backends/transfers.hpp"
 #include "core/capacity.hpp"
 #include "core/errors.hpp"
@@ -33,8 +35,9 @@ class HeadDecoder::Impl {
   Impl(PlannedHead head, Context context)
       : head_(std::move(head)),
         context_(std::move(context)),
-        kernel_(cpu::make_head_kernel(*head_.plan)),
+        host_kernel_(cpu::make_head_kernel(*head_.plan)),
         maps_(head_.plan->task_count),
+        bound_(head_.tensors.size()),
         host_copies_(head_.tensors.size()) {
     for (const ExpectedTensor& tensor : head_.tensors) tensor_names_.push_back(tensor.name);
   }
@@ -45,12 +48,15 @@ class HeadDecoder::Impl {
     return catch_out_of_memory([&]() -> Result<HeadDecoder> {
       SIGHTLINE_TRY(validate(options));
       SIGHTLINE_TRY(validate(filter));
-      return HeadDecoder(std::make_unique<Impl>(plan_head(options, filter), context));
+      auto impl = std::make_unique<Impl>(plan_head(options, filter), context);
+      SIGHTLINE_TRY(impl->make_device_kernel());
+      return HeadDecoder(std::move(impl));
     });
   }
 
   Status reserve(std::int64_t candidates, Growth growth) {
-    return capacity_.reserve(candidates, growth, needs_no_memory);
+    return capacity_.reserve(candidates, growth,
+                             [this](std::int64_t room) { return allocate(room); });
   }
 
   /// Calls use(index in the head's list, tensor) for each tensor, and gives the size of the batch.
@@ -97,7 +103,19 @@ class HeadDecoder::Impl {
   const std::vector<std::string>& tensor_names() const { return tensor_names_; }
 
  private:
-  static Status needs_no_memory(std::int64_t /*candidates*/) { return {}; }
+  Status make_device_kernel() {
+    HeadKernels* const kernels = backend_of(context_).heads();
+    if (kernels == nullptr) return {};
+    Result<std::unique_ptr<HeadKernel>> kernel = kernels->make_kernel(*head_.plan);
+    SIGHTLINE_TRY(kernel.status());
+    device_kernel_ = *std::move(kernel);
+    return {};
+  }
+
+  Status allocate(std::int64_t candidates) {
+    if (!device_kernel_) return {};
+    return device_kernel_->reserve(std::min(candidates, head_.max_candidates));
+  }
 
   Status take_frame(std::size_t index, BoundTensor& bound, std::optional<std::int64_t> frame) {
     const ExpectedTensor& expected = head_.tensors[index];
@@ -115,21 +133,39 @@ class HeadDecoder::Impl {
     view.data =
         static_cast<const std::byte*>(view.data) + frame.value_or(0) * view.strides[0] * bytes;
     view.shape[0] = 1;
-    if (view.device != Device{}) SIGHTLINE_TRY(bring_to_host(context_, view, host_copies_[index]));
-    maps_[expected.task].of[expected.map] = {view.data,       view.strides[1], view.strides[2],
-                                             view.strides[3], view.type,       bound.quantization};
+    bound_[index] = bound;
+    return {};
+  }
+
+  /// Points the maps at the frame, in the device's memory or else in the host's.
+  Status make_maps(bool on_device) {
+    for (std::size_t index = 0; index < bound_.size(); ++index) {
+      ConstTensorView& view = bound_[index].view;
+      if (!on_device && view.device != Device{}) {
+        SIGHTLINE_TRY(bring_to_host(context_, view, host_copies_[index]));
+      }
+      const ExpectedTensor& expected = head_.tensors[index];
+      maps_[expected.task].of[expected.map] = {view.data,       view.strides[1],
+                                               view.strides[2], view.strides[3],
+                                               view.type,       bound_[index].quantization};
+    }
     return {};
   }
 
   Status decode(Candidates& candidates, DropCounts& dropped) {
+    const auto is_on_host = [](const BoundTensor& bound) { return bound.view.device == Device{}; };
+    const bool on_device = device_kernel_ && std::none_of(bound_.begin(), bound_.end(), is_on_host);
+    SIGHTLINE_TRY(make_maps(on_device));
+    HeadKernel& kernel = on_device ? *device_kernel_ : *host_kernel_;
     candidates.extras.resize(head_.extra_names.size());
     for (std::size_t index = 0; index < head_.extra_names.size(); ++index) {
       candidates.extras[index].name = head_.extra_names[index];
     }
     const std::int64_t room = capacity_.growth() == Growth::kFixed ? capacity_.count() : kMaxBoxes;
     SlotCounts counts;
-    SIGHTLINE_TRY(kernel_->run(maps_.data(), room, candidates, counts));
-    SIGHTLINE_TRY(capacity_.admit(counts.boxes, needs_no_memory));
+    SIGHTLINE_TRY(kernel.run(maps_.data(), room, candidates, counts));
+    SIGHTLINE_TRY(
+        capacity_.admit(counts.boxes, [this](std::int64_t grown) { return allocate(grown); }));
     dropped = drop_counts(counts, head_.plan->slot_count());
     return {};
   }
@@ -137,9 +173,12 @@ class HeadDecoder::Impl {
   PlannedHead head_;
   Context context_;
   std::vector<std::string> tensor_names_;
-  std::unique_ptr<HeadKernel> kernel_;
+  std::unique_ptr<HeadKernel> host_kernel_;
+  /// Null if the back end has none.
+  std::unique_ptr<HeadKernel> device_kernel_;
   std::vector<TaskMaps> maps_;
-  /// Of tensors on a device that has no decoder of its own.
+  std::vector<BoundTensor> bound_;
+  /// Of device tensors, when the host decodes.
   std::vector<Scratch<std::byte>> host_copies_;
   Capacity capacity_{kOperation, "candidates", kMaxBoxes};
 };

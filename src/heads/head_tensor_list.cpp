@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/errors.hpp"
+#include "kernels/common/operation.hpp"
 
 namespace sightline {
 namespace {
@@ -138,7 +139,9 @@ Status bind_view(const ExpectedTensor& expected, const MapShape& map, const Name
   if (view.data == nullptr && bound.view.shape[0] != 0) {
     return failure(StatusCode::kNullPointer, "the data is null");
   }
-  return {};
+  if (is_aligned(view.data, size_of(view.type))) return {};
+  return invalid_argument("the data is at {}, expected an address aligned for {}", view.data,
+                          to_string(view.type));
 }
 
 }  // namespace

@@ -25,8 +25,13 @@ TEST(Context, DefaultsToOneCpuThread) {
 
 TEST(Context, NeverFallsBackToTheCpu) {
   ContextOptions options;
+  options.backend = absent_backend();
+  EXPECT_TRUE(failed(Context::create(options), StatusCode::kUnsupported, "' is not in this build"));
+  // Whether it is the build, the driver or the device that is missing.
   options.backend = "cuda";
-  EXPECT_TRUE(failed(Context::create(options), StatusCode::kUnsupported, "'cuda' is not in this"));
+  options.device_index = 1000;
+  EXPECT_EQ(Context::create(options).status().code(), StatusCode::kUnsupported);
+  options.device_index = 0;
   options.backend = "gpu";
   EXPECT_TRUE(failed(Context::create(options), StatusCode::kInvalidArgument, "backend is 'gpu'"));
 }

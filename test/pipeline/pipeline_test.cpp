@@ -165,8 +165,8 @@ TEST(Pipeline, AFailureLeavesNothingBehindAndTheNextFrameIsRight) {
 
 TEST(Pipeline, RefusesABadConfigOrAnAbsentBackEnd) {
   EXPECT_TRUE(failed(Pipeline::create({}), StatusCode::kInvalidArgument, "nms is a list of 0"));
-  const PipelineConfig config = shipped("camera_on_sight", {"runtime.backend=cuda"});
-  EXPECT_TRUE(failed(Pipeline::create(config), StatusCode::kUnsupported, "'cuda'"));
+  const PipelineConfig config = shipped("camera_on_sight", {"runtime.backend=" + absent_backend()});
+  EXPECT_TRUE(failed(Pipeline::create(config), StatusCode::kUnsupported, "is not in this build"));
   EXPECT_EQ(value_of(Pipeline::create(config, cpu_context(2))).context().threads(), 2);
 }
 

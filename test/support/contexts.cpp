@@ -49,6 +49,10 @@ Context separate_memory_context() {
       {}, [](ThreadPool& threads) { return std::make_unique<SeparateMemoryBackend>(threads); });
 }
 
+std::string absent_backend() {
+  return available_backends().at(1) == "ascend" ? "ascend-emulator" : "ascend";
+}
+
 Context ascend_context(int device_index) {
   ContextOptions options;
   options.backend = available_backends().at(1);

@@ -1,6 +1,7 @@
 // Contexts for tests.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "sightline/context.hpp"
@@ -12,6 +13,9 @@ Context cpu_context(int threads);
 /// The CPU kernels, presented as a device other than the host. Stages then take their upload and
 /// download paths and, unlike on the emulator, the kernels allocate nothing.
 Context separate_memory_context();
+
+/// The name of a back end that this build lacks.
+std::string absent_backend();
 
 /// The emulator, or in a build with CANN the real device.
 Context ascend_context(int device_index = 0);

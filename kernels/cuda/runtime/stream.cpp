@@ -1,0 +1,110 @@
+#include "kernels/cuda/stream.hpp"
+
+#include "core/errors.hpp"
+#include "kernels/cuda/runtime/calls.hpp"
+
+namespace sightline::cuda {
+namespace {
+
+constexpr int kLeastCapability = 8;
+
+cudaStream_t stream_of(void* handle) { return static_cast<cudaStream_t>(handle); }
+
+Status check_device(int index) {
+  int count = 0;
+  if (const cudaError_t error = cudaGetDeviceCount(&count)) {
+    cudaGetLastError();
+    return failure(
+        StatusCode::kUnsupported,
+        "context: backend 'cuda' needs a GPU with a driver for CUDA {}, and found none: {}",
+        CUDART_VERSION / 1000, cudaGetErrorString(error));
+  }
+  if (index < 0 || index >= count) {
+    return failure(StatusCode::kUnsupported,
+                   "context: device_index is {}, expected 0 to {}, one of the CUDA devices", index,
+                   count - 1);
+  }
+  int major = 0;
+  SIGHTLINE_TRY(check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, index),
+                      "query the device"));
+  if (major >= kLeastCapability) return {};
+  return failure(StatusCode::kUnsupported,
+                 "context: CUDA device {} has compute capability {}.x, expected {}.0 or later",
+                 index, major, kLeastCapability);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Stream>> Stream::open(int device_index, void* handle) {
+  SIGHTLINE_TRY(check_device(device_index));
+  int count = 0;
+  SIGHTLINE_TRY(check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device_index),
+                      "query the device"));
+  std::unique_ptr<Stream> stream(new Stream(device_index, handle, false, count));
+  if (handle != nullptr) return stream;
+  // A blocking stream, so that it waits for whatever the caller has left on the default one.
+  cudaStream_t made = nullptr;
+  SIGHTLINE_TRY(
+      check(on_device(device_index, [&] { return cudaStreamCreate(&made); }), "create a stream"));
+  stream->handle_ = made;
+  stream->owns_handle_ = true;
+  return stream;
+}
+
+Stream::~Stream() {
+  if (owns_handle_) on_device(device_index_, [&] { return cudaStreamDestroy(stream_of(handle_)); });
+}
+
+Result<void*> Stream::allocate(std::size_t bytes, Memory kind) const {
+  void* memory = nullptr;
+  const cudaError_t error = on_device(device_index_, [&] {
+    return kind == Memory::kDevice ? cudaMalloc(&memory, bytes)
+                                   : cudaHostAlloc(&memory, bytes, cudaHostAllocMapped);
+  });
+  if (error == cudaSuccess) return memory;
+  return check(error, fmt::format("allocate {} bytes", bytes).c_str());
+}
+
+void Stream::release(void* memory, Memory kind) const noexcept {
+  on_device(device_index_, [&] {
+    // Both usually wait by themselves, but do not promise to.
+    cudaDeviceSynchronize();
+    return kind == Memory::kDevice ? cudaFree(memory) : cudaFreeHost(memory);
+  });
+}
+
+Status Stream::copy(void* destination, const void* source, std::size_t bytes, CopyKind kind) const {
+  if (bytes == 0) return {};
+  constexpr cudaMemcpyKind kKinds[] = {cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost,
+                                       cudaMemcpyDeviceToDevice};
+  const auto enqueue = [&] {
+    return cudaMemcpyAsync(destination, source, bytes, kKinds[static_cast<int>(kind)],
+                           stream_of(handle_));
+  };
+  return check(on_device(device_index_, enqueue), "copy memory");
+}
+
+Status Stream::fill(void* destination, std::uint8_t value, std::size_t bytes) const {
+  if (bytes == 0) return {};
+  const auto enqueue = [&] {
+    return cudaMemsetAsync(destination, value, bytes, stream_of(handle_));
+  };
+  return check(on_device(device_index_, enqueue), "fill memory");
+}
+
+Status Stream::launch(const void* entry, Geometry geometry, const void* parameter,
+                      std::size_t /*bytes*/) const {
+  void* parameters[] = {const_cast<void*>(parameter)};
+  const auto enqueue = [&] {
+    return cudaLaunchKernel(entry, dim3(geometry.blocks), dim3(geometry.threads_per_block),
+                            parameters, 0, stream_of(handle_));
+  };
+  return check(on_device(device_index_, enqueue), "launch a kernel");
+}
+
+Status Stream::synchronize() const {
+  return check(on_device(device_index_, [&] { return cudaStreamSynchronize(stream_of(handle_)); }),
+               "finish the stream's work");
+}
+
+}  // namespace sightline::cuda

@@ -1,0 +1,27 @@
+# One suite, two programs. sightline_cuda_tests needs a GPU. In sightline_cuda_host_tests, the same
+# kernel sources are compiled for the host with sanitizers, and take the place of the library's.
+sightline_sources(suite test/kernels/cuda)
+add_library(sightline_cuda_suite OBJECT EXCLUDE_FROM_ALL ${suite})
+sightline_configure_test(sightline_cuda_suite)
+
+add_executable(sightline_cuda_tests EXCLUDE_FROM_ALL)
+target_link_libraries(sightline_cuda_tests PRIVATE sightline_cuda_suite sightline_test_support)
+gtest_discover_tests(sightline_cuda_tests TEST_PREFIX gpu. DISCOVERY_MODE PRE_TEST
+                     DISCOVERY_TIMEOUT 60)
+
+# The tests in strict/ need the stand-in: they count waits and inject failures.
+sightline_sources(strict_suite test/kernels/cuda/strict)
+sightline_host_run_sources(host_run)
+add_library(sightline_cuda_host_run OBJECT EXCLUDE_FROM_ALL ${host_run})
+sightline_configure_target(sightline_cuda_host_run)
+set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+target_compile_options(sightline_cuda_host_run PRIVATE -O1 -g1 ${sanitizers})
+target_link_libraries(sightline_cuda_host_run PRIVATE sightline::sightline fmt::fmt)
+
+add_executable(sightline_cuda_host_tests EXCLUDE_FROM_ALL ${strict_suite})
+sightline_configure_test(sightline_cuda_host_tests)
+target_link_options(sightline_cuda_host_tests PRIVATE ${sanitizers})
+target_link_libraries(sightline_cuda_host_tests PRIVATE
+  sightline_cuda_host_run sightline_cuda_suite sightline_test_support)
+gtest_discover_tests(sightline_cuda_host_tests TEST_PREFIX host_run. DISCOVERY_MODE PRE_TEST
+                     DISCOVERY_TIMEOUT 60)

@@ -1,0 +1,28 @@
+// Failing each of a job's device calls in turn.
+#pragma once
+
+#include "test/kernels/cuda/cuda_test.hpp"
+#include "test/kernels/cuda/host/host_device.hpp"
+
+namespace sightline::test {
+
+/// `job` makes its objects, uses them and returns a Status. Each failure must come back as one, and
+/// leak no device memory.
+template <class Job>
+void expect_every_failure_reported(const Job& job) {
+  const std::int64_t live = cuda::host::activity().live_allocations;
+  for (std::int64_t successes = 0;; ++successes) {
+    cuda::host::fail_after(successes);
+    const Status status = job();
+    const bool reached = !cuda::host::failure_is_pending();
+    cuda::host::fail_after(-1);
+    ASSERT_EQ(status.ok(), !reached) << "after " << successes << ": " << status.message();
+    ASSERT_EQ(cuda::host::activity().live_allocations, live) << "after " << successes;
+    if (!reached) {
+      EXPECT_GT(successes, 0);
+      return;
+    }
+  }
+}
+
+}  // namespace sightline::test
