@@ -11,7 +11,7 @@ function(sightline_configure_test target)
   target_compile_options(${target} PRIVATE -O1 -fno-strict-aliasing)
   target_compile_definitions(${target} PRIVATE SIGHTLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${target} PRIVATE sightline::sightline sightline::io
-    Eigen3::Eigen fmt::fmt hwy::hwy spdlog::spdlog rapidcheck GTest::gmock GTest::gtest_main)
+    Eigen3::Eigen fmt::fmt hwy::hwy spdlog::spdlog rapidcheck GTest::gmock)
 endfunction()
 
 sightline_sources(support_sources test/support)
@@ -24,13 +24,20 @@ sightline_sources(test_sources
 if(NOT SIGHTLINE_ASCEND)
   sightline_sources(emulator_tests test/kernels/ascend)
 endif()
+# These run on whatever device_contexts() gives, so the CUDA test programs have them too.
+set(shared_suite ops/properties_test.cpp ops/test_tensor.cpp kernels/backend_test.cpp)
+list(TRANSFORM shared_suite PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+list(REMOVE_ITEM test_sources ${shared_suite})
+add_library(sightline_shared_suite OBJECT EXCLUDE_FROM_ALL ${shared_suite})
+sightline_configure_test(sightline_shared_suite)
+
 add_executable(sightline_tests EXCLUDE_FROM_ALL ${test_sources} ${emulator_tests})
 sightline_configure_test(sightline_tests)
 target_include_directories(sightline_tests PRIVATE ${SIGHTLINE_EMULATOR_INCLUDES})
 target_compile_definitions(sightline_tests PRIVATE
   SIGHTLINE_PROGRAM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sightline")
 target_link_libraries(sightline_tests PRIVATE
-  sightline_test_support sightline::onnx PkgConfig::libzip PNG::PNG)
+  sightline_test_support sightline_shared_suite sightline::onnx GTest::gtest_main PkgConfig::libzip PNG::PNG)
 add_dependencies(sightline_tests sightline_cli)
 gtest_discover_tests(sightline_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 

@@ -29,7 +29,7 @@ struct BitExtremes {
 };
 
 template <class Float>
-double float_from_bits(std::uint64_t bits) {
+SIGHTLINE_PORTABLE double float_from_bits(std::uint64_t bits) {
   if constexpr (std::is_same_v<Float, double>) {
     return bit_cast<double>(bits);
   } else if constexpr (std::is_same_v<Float, float>) {
@@ -41,7 +41,7 @@ double float_from_bits(std::uint64_t bits) {
 
 /// The largest of the elements of type T, as an int64, uint64 or float64.
 template <class T>
-auto maximum_of(const BitExtremes& extremes) {
+SIGHTLINE_PORTABLE auto maximum_of(const BitExtremes& extremes) {
   if constexpr (std::is_same_v<T, bool>) {
     return std::uint64_t{extremes.unsigned_max != 0};
   } else if constexpr (std::is_unsigned_v<T>) {
@@ -61,12 +61,12 @@ auto maximum_of(const BitExtremes& extremes) {
 }
 
 /// Writes the maximum of elements of `input_type` as one element of `output_type`.
-inline void store_maximum(const BitExtremes& extremes, DataType input_type, DataType output_type,
-                          void* output) {
+SIGHTLINE_PORTABLE void store_maximum(const BitExtremes& extremes, DataType input_type,
+                                      DataType output_type, void* output) {
   const auto store = [&](auto largest) {
     visit_type(output_type, [&](auto element) {
       element = element_cast<decltype(element)>(largest);
-      std::memcpy(output, &element, sizeof(element));
+      memcpy(output, &element, sizeof(element));
     });
   };
   visit_type(input_type, [&](auto element) { store(maximum_of<decltype(element)>(extremes)); });

@@ -2,22 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <Eigen/Core>
-
 #include "core/data_types.hpp"
+#include "core/narrow.hpp"
 
 namespace sightline {
 
 float to_float(Float16 value) { return widen(value); }
 float to_float(BFloat16 value) { return widen(value); }
 
-Float16 to_float16(float value) {
-  return {Eigen::numext::bit_cast<std::uint16_t>(Eigen::half(value))};
-}
-
-BFloat16 to_bfloat16(float value) {
-  return {Eigen::numext::bit_cast<std::uint16_t>(Eigen::bfloat16(value))};
-}
+Float16 to_float16(float value) { return narrow_to_float16(value); }
+BFloat16 to_bfloat16(float value) { return narrow_to_bfloat16(value); }
 
 std::size_t size_of(DataType type) {
   return visit_type(type, [](auto element) { return sizeof(element); });

@@ -13,8 +13,7 @@ namespace sightline::test {
 namespace {
 
 std::vector<float> detect(const PointsView& points, const Context& context) {
-  const PipelineConfig config =
-      value_of(load_config(SIGHTLINE_SOURCE_DIR "/configs/geometric.yaml"));
+  const PipelineConfig config = value_of(load_config(source_folder() / "configs/geometric.yaml"));
   Detections found;
   EXPECT_OK(value_of(Pipeline::create(config, context)).run(points, found));
   std::vector<float> values = found.scores;

@@ -60,12 +60,4 @@ Context ascend_context(int device_index) {
   return value_of(Context::create(options));
 }
 
-std::vector<Context> device_contexts() {
-  std::vector<Context> contexts{ascend_context()};
-  if (contexts[0].backend_name() == "ascend-emulator") {
-    contexts.insert(contexts.end(), {ascend_context(1), ascend_context(2)});
-  }
-  return contexts;
-}
-
 }  // namespace sightline::test

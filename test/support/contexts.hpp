@@ -21,7 +21,7 @@ std::string absent_backend();
 Context ascend_context(int device_index = 0);
 
 /// Those that the back-end tests run on beside the CPU: the emulator with 48, 40 and 1 cores, or
-/// the real device.
+/// the real device. In the CUDA test programs, the one CUDA device.
 std::vector<Context> device_contexts();
 
 }  // namespace sightline::test

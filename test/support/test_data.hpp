@@ -12,6 +12,12 @@ inline std::filesystem::path test_data_folder() {
   return folder == nullptr ? "" : folder;
 }
 
+/// Where configs/ and test/configs/ are: the checkout, or the folder of `make gpu-check`.
+inline std::filesystem::path source_folder() {
+  const char* folder = std::getenv("SIGHTLINE_SOURCE_DIR");
+  return folder == nullptr ? SIGHTLINE_SOURCE_DIR : folder;
+}
+
 }  // namespace sightline::test
 
 #define SKIP_WITHOUT_TEST_DATA()                     \

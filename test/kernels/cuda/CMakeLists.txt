@@ -3,11 +3,14 @@
 sightline_sources(suite test/kernels/cuda)
 add_library(sightline_cuda_suite OBJECT EXCLUDE_FROM_ALL ${suite})
 sightline_configure_test(sightline_cuda_suite)
+set(skipped 77)
+target_compile_definitions(sightline_cuda_suite PRIVATE SIGHTLINE_SKIPPED=${skipped})
+set(objects sightline_cuda_suite sightline_shared_suite sightline_test_support)
 
 add_executable(sightline_cuda_tests EXCLUDE_FROM_ALL)
-target_link_libraries(sightline_cuda_tests PRIVATE sightline_cuda_suite sightline_test_support)
+target_link_libraries(sightline_cuda_tests PRIVATE ${objects})
 gtest_discover_tests(sightline_cuda_tests TEST_PREFIX gpu. DISCOVERY_MODE PRE_TEST
-                     DISCOVERY_TIMEOUT 60)
+                     DISCOVERY_TIMEOUT 60 PROPERTIES SKIP_RETURN_CODE ${skipped})
 
 # The tests in strict/ need the stand-in: they count waits and inject failures.
 sightline_sources(strict_suite test/kernels/cuda/strict)
@@ -21,7 +24,6 @@ target_link_libraries(sightline_cuda_host_run PRIVATE sightline::sightline fmt::
 add_executable(sightline_cuda_host_tests EXCLUDE_FROM_ALL ${strict_suite})
 sightline_configure_test(sightline_cuda_host_tests)
 target_link_options(sightline_cuda_host_tests PRIVATE ${sanitizers})
-target_link_libraries(sightline_cuda_host_tests PRIVATE
-  sightline_cuda_host_run sightline_cuda_suite sightline_test_support)
+target_link_libraries(sightline_cuda_host_tests PRIVATE sightline_cuda_host_run ${objects})
 gtest_discover_tests(sightline_cuda_host_tests TEST_PREFIX host_run. DISCOVERY_MODE PRE_TEST
                      DISCOVERY_TIMEOUT 60)

@@ -2,32 +2,25 @@
 // GPU, where it is skipped if there is none, and over the stand-in in host/.
 #pragma once
 
-#include <cstdlib>
 #include <deque>
-#include <filesystem>
 
 #include "backends/transfers.hpp"
 #include "sightline/context.hpp"
 #include "test/support/status_matchers.hpp"
+#include "test/support/test_data.hpp"
 
 namespace sightline::test {
 
-/// Where configs/ and test/configs/ are: the checkout, or the folder of `make gpu-check`.
-inline std::filesystem::path source_folder() {
-  const char* folder = std::getenv("SIGHTLINE_SOURCE_DIR");
-  return folder == nullptr ? SIGHTLINE_SOURCE_DIR : folder;
+inline Result<Context> cuda_context() {
+  ContextOptions options;
+  options.backend = "cuda";
+  return Context::create(options);
 }
 
 /// Derive a suite's fixture from this.
 class CudaTest : public testing::Test {
  protected:
-  void SetUp() override {
-    ContextOptions options;
-    options.backend = "cuda";
-    const Result<Context> made = Context::create(options);
-    if (made.status().code() == StatusCode::kUnsupported) GTEST_SKIP() << made.status().message();
-    cuda = value_of(made);
-  }
+  void SetUp() override { cuda = value_of(cuda_context()); }
 
   /// A copy with the same strides, which lasts as long as the test.
   TensorView on_device(const ConstTensorView& host) {
