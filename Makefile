@@ -8,6 +8,7 @@
 #   make bench              both of:
 #     make bench-cpp        the Google Benchmark suite
 #     make bench-peers      the Python calls beside other libraries, as tables and a chart
+#   make gpu-check          packs the CUDA tests and benchmarks into build/gpu-check, and runs them
 #   make ascend-check       builds with CANN into build-ascend, and tests the NPU against the CPU
 #   make lint               clang-format, clang-tidy, ruff and mypy
 
@@ -17,7 +18,7 @@ SOC_VERSION ?= Ascend910B2
 VENV := build/venv/bin
 
 .PHONY: all configure onnxruntime demo test venv test-python bench bench-cpp bench-peers \
-        ascend-check lint clean
+        gpu-check ascend-check lint clean
 .NOTPARALLEL:
 
 all: configure
@@ -52,6 +53,12 @@ bench-cpp: configure
 bench-peers: configure
 	tools/python_env.sh bench
 	build/bench-env/bin/python test/bench/peers --out build/bench
+
+gpu-check: CMAKE_FLAGS += -DSIGHTLINE_CUDA=ON
+gpu-check: configure
+	cmake --build --preset gpu-check --parallel $(JOBS)
+	tools/pack_gpu_check.sh build/gpu-check
+	@build/gpu-check/run || test $$? = 77
 
 ascend-check:
 	@tools/packages.sh build

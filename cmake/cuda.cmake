@@ -17,6 +17,11 @@ if(SIGHTLINE_CUDA STREQUAL HOST)
 endif()
 
 if(SIGHTLINE_CUDA)
+  # JetPack and NVIDIA's installers leave nvcc off the PATH.
+  find_program(nvcc_found nvcc PATHS /usr/local/cuda/bin NO_CACHE)
+  if(nvcc_found AND NOT DEFINED ENV{CUDACXX})
+    set(ENV{CUDACXX} ${nvcc_found})
+  endif()
   include(CheckLanguage)
   check_language(CUDA)
 endif()
