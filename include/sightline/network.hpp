@@ -15,10 +15,13 @@ namespace sightline {
 /// A frame as a detector reads it. The views belong to the Pipeline, and are valid until it next
 /// takes a cloud, reserves or is destroyed. Those of stages that the config lacks are not set.
 struct PreparedFrame {
-  /// As in PreprocessedCloud: with nothing to preprocess, this is the caller's own view.
+  /// As in PreprocessedCloud: with nothing to preprocess, this is the caller's own view. It is on
+  /// the host, unless a cloud on the device passes through to a head that is not geometric.
   PointsView points;
   int past_sweeps = 0;
 
+  /// The tensors lie on a CUDA context's device, and otherwise on the host.
+  ///
   /// As Voxels::values(), of x, y, z and any intensity. The fifth value is there only with past
   /// sweeps, a time-lag feature, or a `preprocess.time_lag` other than TimeLag::kAuto.
   ConstTensorView voxels;
@@ -40,7 +43,8 @@ class Network {
  public:
   virtual ~Network() = default;
 
-  /// Whether run() takes its tensors on the host. Otherwise they are on the context's device.
+  /// Whether run() takes its tensors and points on the host. Otherwise the tensors are on the
+  /// context's device, in the order of its stream, and the points stay where PreparedFrame says.
   virtual bool takes_host_input() const { return false; }
 
   /// Sets `outputs`, which still holds what the last call left in it. Its tensors lie on the host

@@ -1,5 +1,8 @@
 // The two steps around a pillar network's encoder: the features that it reads for each point, and
 // the scatter of what it returns onto a bird's-eye canvas.
+//
+// Memory lies where voxels.hpp says. With a CUDA context, a call whose views are all on the device
+// only enqueues. One with a view on the host waits for its copy, and makes room for that on use.
 #pragma once
 
 #include <cstdint>
@@ -89,7 +92,7 @@ class PillarStage {
   /// `features` belongs to the stage: it is valid until that next runs, reserves or is destroyed.
   Status run(const Voxels& pillars, ConstTensorView& features);
 
-  /// The same into the caller's host memory, of which every element is written. It may have more
+  /// The same into the caller's memory, of which every element is written. It may have more
   /// rows than there are pillars, as a network's fixed input does; those become zero.
   Status write(const Voxels& pillars, const TensorView& features);
 
@@ -115,8 +118,9 @@ class PillarScatter {
   ~PillarScatter();
 
   /// `features` is float32 [pillars, channels] and `coords` is int32 [pillars, 3] as z, y, x, both
-  /// on the host with any strides. A cell off the grid is an error; of two pillars in one cell the
-  /// later stays. `canvas` is dense float32 [channels, cells in y, cells in x] and belongs to this
+  /// with any strides. Of two pillars in one cell the later stays. A cell off the grid is an error
+  /// if `coords` is on the host; on a device, where that would take a wait, its pillar is left out.
+  /// `canvas` is dense float32 [channels, cells in y, cells in x] and belongs to this
   /// object: it is valid until that next runs or is destroyed.
   Status run(const ConstTensorView& features, const ConstTensorView& coords,
              ConstTensorView& canvas);

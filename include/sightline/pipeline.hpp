@@ -47,9 +47,9 @@ class Pipeline {
   /// The network that run() sends a cloud through, for an anchor or centre head. Null removes it.
   void set_network(std::shared_ptr<Network> network);
 
-  /// Detects boxes in a cloud in host memory, and returns once `detections` is complete. A failure
-  /// leaves `detections` empty, the sweeps as they were and the object usable. It is an error if
-  /// the head takes no cloud, or needs a network and has none.
+  /// Detects boxes in a cloud on the host or a CUDA context's device, and returns once `detections`
+  /// is complete. A failure leaves `detections` empty, the sweeps as they were and the object
+  /// usable. It is an error if the head takes no cloud, or needs a network and has none.
   Status run(const Frame& frame, Detections& detections);
 
   /// The same for one frame's tensors of an anchor or centre head, on the host or the context's
@@ -67,8 +67,11 @@ class Pipeline {
   /// index into them fails the frame.
   Status run(const CandidatesView& candidates, Detections& detections);
 
-  /// Takes a cloud in host memory as far as the input of the caller's own network, which prepared()
-  /// then holds. The network's output goes to run(). A failure leaves the sweeps as they were.
+  /// Takes such a cloud as far as the input of the caller's own network, which prepared() then
+  /// holds. The network's output goes to run(). A failure leaves the sweeps as they were.
+  ///
+  /// With a CUDA context, the tensors lie on the device and are complete in the order of its
+  /// stream. A cloud on the device must stay as it is until the stream has done that work.
   Status prepare(const Frame& frame);
 
   /// The last cloud that prepare() or run() took. Empty if a stage failed on it.

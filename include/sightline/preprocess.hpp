@@ -93,8 +93,9 @@ class Preprocessor {
   /// After this, scans of up to `points` points each allocate nothing. The history is kept.
   Status reserve(std::int64_t points, Growth growth = Growth::kGrow);
 
-  /// The frame's points lie on the host, and are not this object's own output. A failure leaves
-  /// `cloud` empty.
+  /// The frame's points lie on the host or a CUDA context's device, and are not this object's own
+  /// output. Unless they pass through, they are fetched to the host. A failure leaves `cloud`
+  /// empty.
   Status run(const Frame& frame, PreprocessedCloud& cloud);
 
   /// Puts the history back to what it was before the last run, as when a later stage has failed.

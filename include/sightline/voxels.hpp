@@ -3,6 +3,11 @@
 // On each axis a point's cell is floor((coordinate - least) / voxel_size), in float32. A voxel is a
 // cell that holds a point. Voxels are numbered by first appearance, and their points keep the
 // order of the input. A point's values are the fields of its PointsView, as float32.
+//
+// With a CUDA context the work is done on its device, and gives the same bytes. Input and the
+// caller's own outputs may then lie there or on the host; results are views on the device, complete
+// in the order of the context's stream. Input on the device must stay as it is until the stream has
+// done the call's work. With any other context, everything lies on the host.
 #pragma once
 
 #include <array>
@@ -82,8 +87,10 @@ class Voxels {
   ~Voxels();
 
   /// Empties it. After this, a Voxelizer with these options fills it from up to `points` points of
-  /// `values_per_point` values without allocating.
-  Status reserve(const VoxelOptions& options, std::int64_t points, int values_per_point);
+  /// `values_per_point` values without allocating. Unless `context` is that of a Voxelizer on a
+  /// device, its first run makes this room there.
+  Status reserve(const VoxelOptions& options, std::int64_t points, int values_per_point,
+                 const Context& context = {});
 
   std::int64_t size() const { return assignment_.voxel_count; }
   /// Dense float32: [voxels, max_points, values] if padded, [voxels, values] for means, and
@@ -109,8 +116,9 @@ class Voxels {
   ConstTensorView values_;
 };
 
-/// One thread at a time may use an object; separate objects are independent. Points lie on the
-/// host and are read where they are. A failure leaves the result empty.
+/// One thread at a time may use an object; separate objects are independent. A failure leaves the
+/// result empty. On a device, run() and assign() wait for the stream once, for the counts, and
+/// gather() waits only if a view is on the host.
 class Voxelizer {
  public:
   static Result<Voxelizer> create(const VoxelOptions& options, const Context& context = {});
@@ -120,6 +128,7 @@ class Voxelizer {
   ~Voxelizer();
 
   /// After this, a cloud of up to `points` points allocates nothing here. See Voxels::reserve too.
+  /// On a device, the room for host records of over 32 bytes and for a host output is made on use.
   Status reserve(std::int64_t points, Growth growth = Growth::kGrow);
 
   Status run(const PointsView& points, Voxels& voxels);
@@ -130,7 +139,7 @@ class Voxelizer {
   Status assign(const PointsView& points, VoxelAssignment& assignment);
 
   /// The second half: writes every element of `values`, which need not be cleared first. It is
-  /// dense float32 on the host, shaped as Voxels::values(), and does not overlap the points. It may
+  /// dense float32, shaped as Voxels::values(), and does not overlap the points. It may
   /// have more rows than there are voxels, as a network's fixed input does; those become zero.
   /// `points` are those of the last assign(), though any of their fields may be listed.
   Status gather(const PointsView& points, const TensorView& values);

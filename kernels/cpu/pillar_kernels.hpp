@@ -5,20 +5,8 @@
 #include <vector>
 
 #include "kernels/common/pillar_feature.hpp"
-#include "kernels/common/voxel_cell.hpp"
 
 namespace sightline::cpu {
-
-/// Dense arrays, as a Voxels holds them.
-struct Pillars {
-  const float* values = nullptr;
-  const std::int32_t* coords = nullptr;
-  const std::int32_t* counts = nullptr;
-  std::int64_t size = 0;
-  std::int64_t max_points = 0;
-  std::int64_t values_per_point = 0;
-  VoxelGrid grid;
-};
 
 /// Fills [pillars, max_points, rules]. `stale_slots` is null, or holds for each pillar the number
 /// of slots after which its row is zero already.

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 
+#include "kernels/common/point_value.hpp"
 #include "sightline/points.hpp"
 
 namespace sightline {
@@ -12,10 +12,6 @@ namespace sightline {
 /// Writes `count` values to each of three separate arrays, for the points from `first` on.
 void read_point_positions(const PointsView& points, std::int64_t first, std::int64_t count,
                           float* x, float* y, float* z);
-
-inline bool is_finite_point(float x, float y, float z) {
-  return std::isfinite(x) && std::isfinite(y) && std::isfinite(z);
-}
 
 /// Fetches the records of a later block while the points of this one are worked on. A cloud is
 /// larger than the caches, and reading it would otherwise wait for memory.

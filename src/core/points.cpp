@@ -1,11 +1,10 @@
 #include "sightline/points.hpp"
 
 #include <algorithm>
-#include <type_traits>
 
-#include "core/data_types.hpp"
 #include "core/errors.hpp"
 #include "core/point_access.hpp"
+#include "kernels/common/point_value.hpp"
 
 namespace sightline {
 
@@ -24,7 +23,18 @@ PointsView PointsView::from_records(const void* first, std::int64_t count, std::
   return view;
 }
 
+Status check_reachable(std::string_view operation, std::string_view subject, Device location,
+                       Device device) {
+  if (location == Device{} || location == device) return {};
+  return failure(StatusCode::kUnsupported, "{}{} on {}, expected host memory{}", operation, subject,
+                 to_string(location), device == Device{} ? "" : " or " + to_string(device));
+}
+
 Status check_host_points(std::string_view operation, const PointsView& points) {
+  return check_points(operation, points, {});
+}
+
+Status check_points(std::string_view operation, const PointsView& points, Device device) {
   if (points.count < 0 || points.count > kMaxPoints) {
     return invalid_argument("{}: there are {} points, expected 0 to {}", operation, points.count,
                             kMaxPoints);
@@ -34,10 +44,7 @@ Status check_host_points(std::string_view operation, const PointsView& points) {
     return failure(StatusCode::kNullPointer, "{}: the data of {} points is null", operation,
                    points.count);
   }
-  if (points.device != Device{}) {
-    return failure(StatusCode::kUnsupported, "{}: points are on {}, expected host memory",
-                   operation, to_string(points.device));
-  }
+  SIGHTLINE_TRY(check_reachable(operation, ": points are", points.device, device));
   if (points.field_count < 3 || points.field_count > kMaxPointFields) {
     return invalid_argument("{}: points have {} fields, expected 3 (x, y, z) to {}", operation,
                             points.field_count, kMaxPointFields);
@@ -61,10 +68,8 @@ void read_point_field(const PointsView& points, int field, std::int64_t first, s
   const char* source =
       static_cast<const char*>(points.data) + first * step + points.fields[field].offset;
   visit_type(points.fields[field].type, [&](auto element) {
-    using T = decltype(element);
-    using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
     for (std::int64_t i = 0; i < count; ++i) {
-      values[i] = widen(load_unaligned<Stored>(source + i * step));
+      values[i] = load_point_value<decltype(element)>(source + i * step);
     }
   });
 }

@@ -12,8 +12,6 @@
 namespace sightline {
 namespace {
 
-constexpr std::size_t kMostStages = 3;
-
 bool has_feature(const PipelineConfig& config, PillarQuantity quantity) {
   if (!config.pillar_features) return false;
   const std::vector<PillarFeature>& features = config.pillar_features->features;
@@ -33,11 +31,15 @@ PreprocessOptions preprocess_options(const PipelineConfig& config) {
 }  // namespace
 
 Status InputChain::configure(const PipelineConfig& config, const Context& context) {
+  context_ = context;
   prepared_.stage_times.reserve(kMostStages);
   const PreprocessOptions options = preprocess_options(config);
   needs_intensity_ = has_feature(config, PillarQuantity::kIntensity);
   voxel_values_ = 1 + (options.time_lag == TimeLag::kAuto ? kIntensityField : kTimeLagField);
   SIGHTLINE_TRY(install(Preprocessor::create(options, context), preprocessor_));
+  if (config.head.type == HeadType::kGeometric && preprocessor_->passes_through()) {
+    fetcher_.emplace();
+  }
   if (!config.voxels) return {};
   SIGHTLINE_TRY(install(Voxelizer::create(*config.voxels, context), voxelizer_));
   if (!config.pillar_features) return {};
@@ -51,11 +53,12 @@ std::int64_t InputChain::merged_points(std::int64_t points) const {
 Status InputChain::reserve(std::int64_t points, Growth growth) {
   clear_prepared();
   SIGHTLINE_TRY(preprocessor_->reserve(points, growth));
+  if (fetcher_) fetcher_->reserve(context_, points);
   if (!voxelizer_) return {};
   const VoxelOptions& grid = voxelizer_->options();
   const std::int64_t merged = merged_points(points);
   SIGHTLINE_TRY(voxelizer_->reserve(merged, growth));
-  SIGHTLINE_TRY(voxels_.reserve(grid, merged, voxel_values_));
+  SIGHTLINE_TRY(voxels_.reserve(grid, merged, voxel_values_, context_));
   if (!pillars_) return {};
   return pillars_->reserve(std::min(merged, grid.max_voxels), grid.max_points, growth);
 }
@@ -73,8 +76,10 @@ Status InputChain::run_stages(const Frame& frame) {
   if (!preprocessor_->passes_through()) {
     prepared_.stage_times.push_back(stopwatch.lap("preprocess"));
   }
+  const PointsView unfetched = prepared_.points;
+  if (fetcher_) SIGHTLINE_TRY(fetcher_->fetch(context_, prepared_.points));
   if (!voxelizer_) return {};
-  SIGHTLINE_TRY(voxelize());
+  SIGHTLINE_TRY(voxelize(unfetched));
   prepared_.stage_times.push_back(stopwatch.lap("voxels"));
   if (!pillars_) return {};
   SIGHTLINE_TRY(pillars_->run(voxels_, prepared_.pillar_features));
@@ -98,8 +103,7 @@ Status InputChain::preprocess(const Frame& frame) {
   return {};
 }
 
-Status InputChain::voxelize() {
-  PointsView points = prepared_.points;
+Status InputChain::voxelize(PointsView points) {
   points.field_count = std::min(points.field_count, voxel_values_);
   SIGHTLINE_TRY(voxelizer_->run(points, voxels_));
   prepared_.voxels = voxels_.values();
@@ -115,6 +119,8 @@ Status InputChain::voxelize() {
 }
 
 void InputChain::abandon_frame() {
+  // A kernel may still be reading the caller's cloud. The frame has its failure already.
+  if (voxel_device(context_) != Device{}) (void)backend_of(context_).synchronize();
   preprocessor_->undo_last_run();
   clear_prepared();
 }

@@ -1,17 +1,21 @@
 // The stages between a scan and a detector: preprocessing, then any voxels and pillar features.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 
 #include "sightline/config.hpp"
 #include "sightline/pipeline.hpp"
+#include "voxel/staging.hpp"
 
 namespace sightline {
 
 /// Its functions other than run() may throw std::bad_alloc.
 class InputChain {
  public:
+  static constexpr std::size_t kMostStages = 3;
+
   Status configure(const PipelineConfig& config, const Context& context);
 
   /// For scans of up to `points` points.
@@ -30,15 +34,18 @@ class InputChain {
  private:
   Status run_stages(const Frame& frame);
   Status preprocess(const Frame& frame);
-  Status voxelize();
+  Status voxelize(PointsView points);
   void clear_prepared();
 
+  Context context_;
   std::optional<Preprocessor> preprocessor_;
   std::optional<Voxelizer> voxelizer_;
   std::optional<PillarStage> pillars_;
   /// The most values of a point that go into a voxel.
   int voxel_values_ = 0;
   bool needs_intensity_ = false;
+  /// For the geometric head, which works on the host, unless preprocessing brings the cloud there.
+  std::optional<CloudFetcher> fetcher_;
   Voxels voxels_;
   PreparedFrame prepared_;
 };

@@ -1,10 +1,25 @@
 #include "pipeline/network_link.hpp"
 
 #include <iterator>
+#include <utility>
 
 #include "core/errors.hpp"
+#include "pipeline/input_chain.hpp"
 
 namespace sightline {
+
+namespace {
+
+constexpr ConstTensorView PreparedFrame::*kTensors[] = {
+    &PreparedFrame::voxels, &PreparedFrame::coords, &PreparedFrame::counts,
+    &PreparedFrame::point_voxels, &PreparedFrame::pillar_features};
+
+}  // namespace
+
+NetworkLink::NetworkLink(Context context) : context_(std::move(context)) {
+  moved_.stage_times.reserve(InputChain::kMostStages);
+  while (copies_.size() < std::size(kTensors)) copies_.push_back({DeviceBuffer(context_), {}});
+}
 
 void NetworkLink::connect(std::shared_ptr<Network> network) {
   network_ = std::move(network);
@@ -12,25 +27,34 @@ void NetworkLink::connect(std::shared_ptr<Network> network) {
 }
 
 Status NetworkLink::run(const PreparedFrame& input) {
-  const bool stays = context_.device() == Device{} || network_->takes_host_input();
-  if (!stays) SIGHTLINE_TRY(upload(input));
-  return network_->run(stays ? input : uploaded_, context_, outputs_);
+  if (context_.device() == Device{}) return network_->run(input, context_, outputs_);
+  SIGHTLINE_TRY(move_input(input, network_->takes_host_input() ? Device{} : context_.device()));
+  return network_->run(moved_, context_, outputs_);
 }
 
-Status NetworkLink::upload(const PreparedFrame& input) {
-  uploaded_ = input;
-  ConstTensorView* const views[] = {&uploaded_.voxels, &uploaded_.coords, &uploaded_.counts,
-                                    &uploaded_.point_voxels, &uploaded_.pillar_features};
-  while (buffers_.size() < std::size(views)) buffers_.emplace_back(context_);
-  auto buffer = buffers_.begin();
-  for (ConstTensorView* view : views) {
-    DeviceBuffer& memory = *buffer++;
-    if (view->shape.rank() == 0) continue;
-    const std::size_t bytes = element_count(view->shape) * size_of(view->type);
-    SIGHTLINE_TRY(memory.reserve(bytes));
-    SIGHTLINE_TRY(memory.copy_from_host(view->data, bytes));
-    *view = memory.view(view->type, view->shape);
+Status NetworkLink::move_input(const PreparedFrame& input, Device target) {
+  moved_ = input;
+  auto copy = copies_.begin();
+  for (const auto tensor : kTensors) SIGHTLINE_TRY(move(moved_.*tensor, target, *copy++));
+  return target == Device{} ? fetcher_.fetch(context_, moved_.points) : Status();
+}
+
+Status NetworkLink::move(ConstTensorView& view, Device target, Copy& copy) {
+  if (view.shape.rank() == 0 || view.device == target) return {};
+  const std::int64_t bytes =
+      element_count(view.shape) * static_cast<std::int64_t>(size_of(view.type));
+  if (target == Device{}) {
+    grow(copy.on_host, bytes);
+    if (bytes > 0) {
+      SIGHTLINE_TRY(backend_of(context_).copy_to_host(copy.on_host.data(), view.data, bytes));
+    }
+    view.data = copy.on_host.data();
+  } else {
+    SIGHTLINE_TRY(grow(copy.on_device, bytes));
+    SIGHTLINE_TRY(copy.on_device.copy_from_host(view.data, bytes));
+    view.data = copy.on_device.data();
   }
+  view.device = target;
   return {};
 }
 

@@ -1,21 +1,21 @@
 // Calls the user's Network, with its input where it wants it.
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <memory>
-#include <utility>
 #include <vector>
 
 #include "sightline/config.hpp"
 #include "sightline/device_buffer.hpp"
 #include "sightline/network.hpp"
+#include "voxel/staging.hpp"
 
 namespace sightline {
 
 /// Any call may throw std::bad_alloc.
 class NetworkLink {
  public:
-  explicit NetworkLink(Context context) : context_(std::move(context)) {}
+  explicit NetworkLink(Context context);
 
   void connect(std::shared_ptr<Network> network);
   bool connected() const { return network_ != nullptr; }
@@ -25,13 +25,21 @@ class NetworkLink {
   const HeadTensors& outputs() const { return outputs_; }
 
  private:
-  Status upload(const PreparedFrame& input);
+  /// Room for one tensor on either side.
+  struct Copy {
+    DeviceBuffer on_device;
+    Scratch<std::byte> on_host;
+  };
+
+  Status move_input(const PreparedFrame& input, Device target);
+  Status move(ConstTensorView& view, Device target, Copy& copy);
 
   Context context_;
   std::shared_ptr<Network> network_;
   HeadTensors outputs_;
-  PreparedFrame uploaded_;
-  std::vector<DeviceBuffer> buffers_;
+  PreparedFrame moved_;
+  std::vector<Copy> copies_;
+  CloudFetcher fetcher_;
 };
 
 }  // namespace sightline

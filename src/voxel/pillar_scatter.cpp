@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "backends/context_access.hpp"
@@ -7,6 +8,7 @@
 #include "core/scratch.hpp"
 #include "kernels/cpu/pillar_kernels.hpp"
 #include "sightline/pillars.hpp"
+#include "voxel/device_pillars.hpp"
 #include "voxel/tensor_checks.hpp"
 
 namespace sightline {
@@ -14,21 +16,38 @@ namespace sightline {
 class PillarScatter::Impl {
  public:
   Impl(int channels, int rows, int columns, Context context)
-      : channels_(channels), rows_(rows), columns_(columns), context_(std::move(context)) {
-    canvas_.reserve(channels * area());
+      : channels_(channels), rows_(rows), columns_(columns), context_(std::move(context)) {}
+
+  Status allocate() {
     fresh_.reserve(area());
+    if (VoxelKernels* const kernels = backend_of(context_).voxels()) {
+      Result<std::unique_ptr<ScatterKernel>> made =
+          kernels->make_scatter(channels_, rows_, columns_);
+      SIGHTLINE_TRY(made.status());
+      on_device_.emplace(context_, *std::move(made));
+      return {};
+    }
     stale_.reserve(area());
-    std::fill_n(canvas_.data(), channels * area(), 0.0F);
+    canvas_.reserve(channels_ * area());
+    std::fill_n(canvas_.data(), channels_ * area(), 0.0F);
+    return {};
   }
 
   Status run(const ConstTensorView& features, const ConstTensorView& coords,
              ConstTensorView& canvas) {
     canvas = {canvas_.data(), {0, rows_, columns_}};
     const std::int64_t count = features.shape[0];
-    SIGHTLINE_TRY(
-        check_host_tensor("scatter: features", features, DataType::kFloat32, {count, channels_}));
-    SIGHTLINE_TRY(check_host_tensor("scatter: coords", coords, DataType::kInt32, {count, 3}));
+    const Device device = voxel_device(context_);
+    SIGHTLINE_TRY(check_tensor("scatter: features", features, DataType::kFloat32,
+                               {count, channels_}, device));
+    SIGHTLINE_TRY(check_tensor("scatter: coords", coords, DataType::kInt32, {count, 3}, device));
     SIGHTLINE_TRY(find_cells(coords));
+    if (on_device_) {
+      SIGHTLINE_TRY(on_device_->run(features, coords));
+      canvas = {on_device_->canvas(), {channels_, rows_, columns_}};
+      canvas.device = device;
+      return {};
+    }
 
     const auto* const values = static_cast<const float*>(features.data);
     const std::int64_t channel_stride = count > 0 ? features.strides[1] : 0;
@@ -51,18 +70,18 @@ class PillarScatter::Impl {
       return invalid_argument("scatter: there are {} pillars, expected at most the grid's {} cells",
                               coords.shape[0], area());
     }
+    if (coords.device != Device{}) return {};  // Reading them would take a wait.
     for (std::int64_t pillar = 0; pillar < coords.shape[0]; ++pillar) {
       const std::int32_t* const zyx =
           static_cast<const std::int32_t*>(coords.data) + pillar * coords.strides[0];
-      const std::int32_t z = zyx[0];
-      const std::int32_t y = zyx[coords.strides[1]];
-      const std::int32_t x = zyx[2 * coords.strides[1]];
-      if (z != 0 || y < 0 || y >= rows_ || x < 0 || x >= columns_) {
+      const std::int64_t stride = coords.strides[1];
+      const std::int32_t cell = canvas_cell(zyx, stride, rows_, columns_);
+      if (cell < 0) {
         return invalid_argument(
             "scatter: pillar {} is at (z, y, x) = ({}, {}, {}), expected (0, 0 to {}, 0 to {})",
-            pillar, z, y, x, rows_ - 1, columns_ - 1);
+            pillar, zyx[0], zyx[stride], zyx[2 * stride], rows_ - 1, columns_ - 1);
       }
-      fresh_[pillar] = y * columns_ + x;
+      fresh_[pillar] = cell;
     }
     return {};
   }
@@ -71,6 +90,7 @@ class PillarScatter::Impl {
   int rows_;
   int columns_;
   Context context_;
+  std::optional<DeviceScatter> on_device_;
   Scratch<float> canvas_;
   // The cells of this frame's pillars, and of the last one's.
   Scratch<std::int32_t> fresh_;
@@ -94,7 +114,9 @@ Result<PillarScatter> PillarScatter::create(const VoxelOptions& grid, int channe
           "scatter: channels is {} on {} by {} cells, expected at least 1, and at most {} elements",
           channels, rows, columns, kMaxElements);
     }
-    return PillarScatter(std::make_unique<Impl>(channels, rows, columns, context));
+    auto impl = std::make_unique<Impl>(channels, rows, columns, context);
+    SIGHTLINE_TRY(impl->allocate());
+    return PillarScatter(std::move(impl));
   });
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "core/capacity.hpp"
@@ -6,6 +7,7 @@
 #include "core/scratch.hpp"
 #include "kernels/cpu/pillar_kernels.hpp"
 #include "sightline/pillars.hpp"
+#include "voxel/device_pillars.hpp"
 #include "voxel/tensor_checks.hpp"
 #include "voxel/voxel_options.hpp"
 
@@ -30,7 +32,9 @@ FeatureRule rule_of(const PillarFeature& feature) {
 
 class PillarStage::Impl {
  public:
-  explicit Impl(PillarOptions options) : options_(std::move(options)) {
+  Impl(PillarOptions options, const Context& context)
+      : options_(std::move(options)), device_(voxel_device(context)) {
+    if (device_ != Device{}) on_device_.emplace(context);
     for (const PillarFeature& feature : options_.features) rules_.push_back(rule_of(feature));
   }
 
@@ -47,9 +51,10 @@ class PillarStage::Impl {
 
   Status run(const Voxels& voxels, ConstTensorView& features) {
     features = {features_.data(), shape_of(voxels, 0)};
-    const Result<cpu::Pillars> pillars = check(voxels);
+    const Result<Pillars> pillars = check(voxels);
     SIGHTLINE_TRY(pillars.status());
     SIGHTLINE_TRY(admit(pillars->size, voxels.options().max_points));
+    if (on_device_) return on_device_->run(*pillars, voxels.values().device, rules_, features);
 
     // Most slots are unused, so only those that an earlier frame wrote are cleared.
     if (std::exchange(row_slots_, pillars->max_points) != pillars->max_points) known_rows_ = 0;
@@ -62,12 +67,13 @@ class PillarStage::Impl {
     return {};
   }
 
-  Status write(const Voxels& voxels, const TensorView& features) const {
-    const Result<cpu::Pillars> pillars = check(voxels);
+  Status write(const Voxels& voxels, const TensorView& features) {
+    const Result<Pillars> pillars = check(voxels);
     SIGHTLINE_TRY(pillars.status());
     SIGHTLINE_TRY(prepare_output(
         "pillars: features", features, shape_of(voxels, pillars->size), pillars->values,
-        element_count(voxels.values().shape) * std::int64_t{sizeof(float)}));
+        element_count(voxels.values().shape) * std::int64_t{sizeof(float)}, device_));
+    if (on_device_) return on_device_->write(*pillars, voxels.values().device, rules_, features);
     cpu::write_pillar_features(*pillars, rules_, nullptr, static_cast<float*>(features.data));
     return {};
   }
@@ -79,10 +85,14 @@ class PillarStage::Impl {
     return {rows, voxels.options().max_points, width()};
   }
 
-  Result<cpu::Pillars> check(const Voxels& voxels) const {
+  Result<Pillars> check(const Voxels& voxels) const {
     if (voxels.options().form != VoxelForm::kPadded) {
       return invalid_argument("pillars: the voxels are {}, expected the padded form",
                               voxels.options().form == VoxelForm::kMean ? "means" : "dynamic");
+    }
+    if (voxels.size() > 0) {
+      SIGHTLINE_TRY(
+          check_reachable("pillars", ": the voxels are", voxels.values().device, device_));
     }
     const std::int64_t values = voxels.values().shape[2];
     for (const FeatureRule& rule : rules_) {
@@ -95,19 +105,23 @@ class PillarStage::Impl {
     }
     const Result<VoxelGrid> grid = make_voxel_grid(voxels.options());
     SIGHTLINE_TRY(grid.status());
-    return cpu::Pillars{static_cast<const float*>(voxels.values().data),
-                        static_cast<const std::int32_t*>(voxels.coords().data),
-                        static_cast<const std::int32_t*>(voxels.counts().data),
-                        voxels.size(),
-                        voxels.options().max_points,
-                        values,
-                        *grid};
+    return Pillars{static_cast<const float*>(voxels.values().data),
+                   static_cast<const std::int32_t*>(voxels.coords().data),
+                   static_cast<const std::int32_t*>(voxels.counts().data),
+                   voxels.size(),
+                   voxels.options().max_points,
+                   values,
+                   *grid};
   }
 
   Status allocate(std::int64_t pillars, int max_points) {
     known_rows_ = 0;
-    features_.reserve(pillars * max_points * width());
-    stale_slots_.reserve(pillars);
+    if (on_device_) {
+      SIGHTLINE_TRY(on_device_->reserve(pillars * max_points * width()));
+    } else {
+      features_.reserve(pillars * max_points * width());
+      stale_slots_.reserve(pillars);
+    }
     max_points_ = max_points;
     return {};
   }
@@ -125,6 +139,8 @@ class PillarStage::Impl {
   }
 
   PillarOptions options_;
+  Device device_;
+  std::optional<DevicePillarStage> on_device_;
   std::vector<FeatureRule> rules_;
   Capacity capacity_{"pillars", "pillars", kMaxPoints};
   int max_points_ = 0;
@@ -136,10 +152,10 @@ class PillarStage::Impl {
   std::int64_t known_rows_ = 0;
 };
 
-Result<PillarStage> PillarStage::create(const PillarOptions& options, const Context& /*context*/) {
+Result<PillarStage> PillarStage::create(const PillarOptions& options, const Context& context) {
   return catch_out_of_memory([&]() -> Result<PillarStage> {
     SIGHTLINE_TRY(validate(options));
-    return PillarStage(std::make_unique<Impl>(options));
+    return PillarStage(std::make_unique<Impl>(options, context));
   });
 }
 

@@ -10,6 +10,7 @@
 #include "core/scratch.hpp"
 #include "sightline/preprocess.hpp"
 #include "voxel/rigid_transform.hpp"
+#include "voxel/staging.hpp"
 #include "voxel/sweep_history.hpp"
 
 namespace sightline {
@@ -100,11 +101,13 @@ class Preprocessor::Impl {
     }
     SIGHTLINE_TRY(
         capacity_.admit(frame.points.count, [&](std::int64_t room) { return allocate(room); }));
+    PointsView points = frame.points;
+    SIGHTLINE_TRY(fetcher_.fetch(context_, points));
 
     const bool joins_history = start_sweep(frame);
     written_ = 0;
-    for (std::int64_t first = 0; first < frame.points.count; first += kBlockSize) {
-      read_block(frame.points, first);
+    for (std::int64_t first = 0; first < points.count; first += kBlockSize) {
+      read_block(points, first);
       write_block(cloud);
       if (joins_history) remember_block();
     }
@@ -126,7 +129,7 @@ class Preprocessor::Impl {
 
   Status check(const Frame& frame) const {
     const PointsView& points = frame.points;
-    SIGHTLINE_TRY(check_host_points(kOperation, points));
+    SIGHTLINE_TRY(check_points(kOperation, points, voxel_device(context_)));
     if (options_.time_lag == TimeLag::kInput && points.count > 0 &&
         points.field_count <= kTimeLagField) {
       return invalid_argument(
@@ -140,6 +143,7 @@ class Preprocessor::Impl {
   Status allocate(std::int64_t points) {
     if (passes_through()) return {};
     if (options_.past_sweeps > 0) history_.reserve(points);
+    fetcher_.reserve(context_, points);
     output_.reserve(points * (options_.past_sweeps + 1) * kOutputFields);
     return {};
   }
@@ -260,6 +264,7 @@ class Preprocessor::Impl {
   Context context_;
   RigidTransform model_from_sensor_;
   Capacity capacity_;
+  CloudFetcher fetcher_;
 
   /// Columns that the options never fill stay 0.
   Block block_{};

@@ -16,8 +16,8 @@ bool is_dense(const ConstTensorView& view) {
   return true;
 }
 
-Status check_host_tensor(std::string_view name, const ConstTensorView& view, DataType type,
-                         const Dims& shape) {
+Status check_tensor(std::string_view name, const ConstTensorView& view, DataType type,
+                    const Dims& shape, Device device) {
   if (view.type != type || view.shape != shape) {
     return invalid_argument("{} is {} {}, expected {} {}", name, to_string(view.type),
                             to_string(view.shape), to_string(type), to_string(shape));
@@ -31,18 +31,14 @@ Status check_host_tensor(std::string_view name, const ConstTensorView& view, Dat
   }
   if (element_count(shape) == 0) return {};
   if (view.data == nullptr) return failure(StatusCode::kNullPointer, "{} is null", name);
-  if (view.device != Device{}) {
-    return failure(StatusCode::kUnsupported, "{} is on {}, expected host memory", name,
-                   to_string(view.device));
-  }
-  return {};
+  return check_reachable(name, " is", view.device, device);
 }
 
 Status prepare_output(std::string_view name, const TensorView& view, Dims shape, const void* input,
-                      std::int64_t input_bytes) {
+                      std::int64_t input_bytes, Device device) {
   const std::int64_t used = element_count(shape);
   shape[0] = std::max(shape[0], view.shape[0]);
-  SIGHTLINE_TRY(check_host_tensor(name, view, DataType::kFloat32, shape));
+  SIGHTLINE_TRY(check_tensor(name, view, DataType::kFloat32, shape, device));
   if (element_count(shape) == 0) return {};
   if (!is_dense(view)) {
     return invalid_argument("{} has strides {}, expected the dense {}", name,
@@ -55,7 +51,7 @@ Status prepare_output(std::string_view name, const TensorView& view, Dims shape,
       before(first, static_cast<const char*>(input) + input_bytes)) {
     return invalid_argument("{} overlaps the input, expected separate memory", name);
   }
-  std::fill(first + used, end, 0.0F);
+  if (view.device == Device{}) std::fill(first + used, end, 0.0F);
   return {};
 }
 

@@ -1,19 +1,12 @@
 #include "voxel/voxel_assigner.hpp"
 
-#include <limits>
+#include <algorithm>
 
 #include "core/point_positions.hpp"
+#include "voxel/staging.hpp"
 #include "voxel/voxel_options.hpp"
 
 namespace sightline {
-namespace {
-
-std::int32_t point_cap(const VoxelOptions& options) {
-  return options.form == VoxelForm::kDynamic ? std::numeric_limits<std::int32_t>::max()
-                                             : options.max_points;
-}
-
-}  // namespace
 
 void AssignmentArrays::reserve(std::int64_t points, std::int64_t voxels) {
   grow(coords, 3 * voxels);

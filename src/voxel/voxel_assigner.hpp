@@ -1,7 +1,6 @@
 // Decides which points of a frame lie in which voxels, and in which of their slots.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "core/scratch.hpp"
@@ -22,19 +21,12 @@ struct AssignmentArrays {
   VoxelAssignment view(std::int64_t points, std::int64_t voxels) const;
 };
 
-/// Makes room in steps of at least half, so that rising sizes settle soon. Throws std::bad_alloc.
-template <class T>
-void grow(Scratch<T>& array, std::int64_t count) {
-  if (count > array.capacity()) array.reserve(std::max(count, array.capacity() * 3 / 2));
-}
-
 class VoxelAssigner {
  public:
   /// Throws std::bad_alloc.
   VoxelAssigner(const VoxelOptions& options, const VoxelGrid& grid)
       : options_(options), grid_(grid), table_(grid) {}
 
-  const VoxelOptions& options() const { return options_; }
   std::int64_t most_voxels(std::int64_t points) const;
 
   /// Throws std::bad_alloc.

@@ -4,6 +4,7 @@
 #include "core/capacity.hpp"
 #include "core/point_access.hpp"
 #include "sightline/voxels.hpp"
+#include "voxel/device_assigner.hpp"
 #include "voxel/tensor_checks.hpp"
 #include "voxel/voxel_assigner.hpp"
 #include "voxel/voxel_options.hpp"
@@ -21,8 +22,36 @@ int values_of(const PointsView& points) {
 }  // namespace
 
 struct Voxels::Storage {
+  struct Room {
+    std::int64_t points = 0;
+    std::int64_t voxels = 0;
+    std::int64_t values = 0;
+  };
+
+  Status reserve(const Room& room, const Context& context) {
+    if (voxel_device(context) == Device{}) {
+      arrays.reserve(room.points, room.voxels);
+      values.reserve(room.values);
+    } else {
+      SIGHTLINE_TRY(move_to(context, room));
+    }
+    reserved = room;
+    return {};
+  }
+
+  /// Leaves `on_device` in this context, with all the room that was reserved anywhere.
+  Status move_to(const Context& context) { return move_to(context, reserved); }
+  Status move_to(const Context& context, const Room& room) {
+    if (!on_device || &backend_of(on_device->context) != &backend_of(context)) {
+      on_device = std::make_unique<DeviceArrays>(context);
+    }
+    return on_device->reserve(room.points, room.voxels, room.values);
+  }
+
+  Room reserved;
   AssignmentArrays arrays;
   Scratch<float> values;
+  std::unique_ptr<DeviceArrays> on_device;
 };
 
 Voxels::Voxels() { clear({}, 0); }
@@ -50,7 +79,8 @@ Voxels::Storage& Voxels::storage() {
   return *storage_;
 }
 
-Status Voxels::reserve(const VoxelOptions& options, std::int64_t points, int values_per_point) {
+Status Voxels::reserve(const VoxelOptions& options, std::int64_t points, int values_per_point,
+                       const Context& context) {
   const Result<VoxelGrid> grid = make_voxel_grid(options);
   SIGHTLINE_TRY(grid.status());
   if (values_per_point < 3 || values_per_point > kMaxPointFields) {
@@ -60,17 +90,23 @@ Status Voxels::reserve(const VoxelOptions& options, std::int64_t points, int val
   return Capacity("voxels", "points", kMaxPoints).reserve(points, {}, [&](std::int64_t room) {
     clear(options, values_per_point);
     const std::int64_t voxels = most_voxels(options, *grid, room);
-    storage().arrays.reserve(room, voxels);
-    storage().values.reserve(element_count(values_shape(options, voxels, values_per_point)));
-    return Status();
+    return storage().reserve(
+        {room, voxels, element_count(values_shape(options, voxels, values_per_point))}, context);
   });
 }
 
 class Voxelizer::Impl {
  public:
-  Impl(const VoxelOptions& options, const VoxelGrid& grid) : assigner_(options, grid) {}
+  Impl(const VoxelOptions& options, const VoxelGrid& grid, const Context& context)
+      : options_(options), device_(voxel_device(context)) {
+    if (device_ == Device{}) {
+      on_host_ = std::make_unique<VoxelAssigner>(options, grid);
+    } else {
+      on_device_ = std::make_unique<DeviceAssigner>(options, grid, context);
+    }
+  }
 
-  const VoxelOptions& options() const { return assigner_.options(); }
+  const VoxelOptions& options() const { return options_; }
 
   Status reserve(std::int64_t points, Growth growth) {
     assigned_.reset();
@@ -78,25 +114,19 @@ class Voxelizer::Impl {
   }
 
   Status run(const PointsView& points, Voxels& voxels) {
-    voxels.clear(options(), values_of(points));
+    voxels.clear(options_, values_of(points));
     SIGHTLINE_TRY(admit(points));
-    return catch_out_of_memory([&] {
-      Voxels::Storage& storage = voxels.storage();
-      storage.arrays.reserve(points.count, assigner_.most_voxels(points.count));
-      const VoxelAssignment assignment = assigner_.run(points, storage.arrays);
-      const Dims shape = values_shape(options(), assignment.voxel_count, values_of(points));
-      grow(storage.values, element_count(shape));
-      write_values(points, assignment, storage.values.data());
-      voxels.assignment_ = assignment;
-      voxels.values_ = {storage.values.data(), shape};
-      return Status();
-    });
+    return catch_out_of_memory(
+        [&] { return on_device_ ? run_on_device(points, voxels) : run_on_host(points, voxels); });
   }
 
   Status assign(const PointsView& points, VoxelAssignment& assignment) {
     assignment = no_assignment();
     SIGHTLINE_TRY(admit(points));
-    assigned_ = assignment = assigner_.run(points, arrays_);
+    const Result<VoxelAssignment> found =
+        on_device_ ? on_device_->assign(points) : on_host_->run(points, arrays_);
+    SIGHTLINE_TRY(found.status());
+    assigned_ = assignment = *found;
     return {};
   }
 
@@ -104,52 +134,84 @@ class Voxelizer::Impl {
     if (!assigned_) {
       return invalid_argument("voxels: nothing is assigned, expected assign() before gather()");
     }
-    SIGHTLINE_TRY(check_host_points("voxels", points));
+    SIGHTLINE_TRY(check_points("voxels", points, device_));
     if (points.count != assigned_->point_voxels.shape[0]) {
       return invalid_argument("voxels: there are {} points, expected the {} that were assigned",
                               points.count, assigned_->point_voxels.shape[0]);
     }
-    SIGHTLINE_TRY(prepare_output("voxels: values", values,
-                                 values_shape(options(), assigned_->voxel_count, values_of(points)),
-                                 points.data, points.count * points.step));
+    SIGHTLINE_TRY(prepare_output("voxels: values", values, shape_of(points, *assigned_),
+                                 points.data, points.count * points.step, device_));
+    if (on_device_) return on_device_->gather(points, assigned_->voxel_count, values);
     write_values(points, *assigned_, static_cast<float*>(values.data));
     return {};
   }
 
  private:
+  Dims shape_of(const PointsView& points, const VoxelAssignment& assignment) const {
+    return values_shape(options_, assignment.voxel_count, values_of(points));
+  }
+
   Status allocate(std::int64_t points) {
-    assigner_.reserve(points);
-    arrays_.reserve(points, assigner_.most_voxels(points));
+    if (on_device_) return on_device_->reserve(points);
+    on_host_->reserve(points);
+    arrays_.reserve(points, on_host_->most_voxels(points));
     return {};
   }
 
   Status admit(const PointsView& points) {
     assigned_.reset();
-    SIGHTLINE_TRY(check_host_points("voxels", points));
+    SIGHTLINE_TRY(check_points("voxels", points, device_));
     return capacity_.admit(points.count, [&](std::int64_t room) { return allocate(room); });
+  }
+
+  Status run_on_host(const PointsView& points, Voxels& voxels) {
+    Voxels::Storage& storage = voxels.storage();
+    storage.arrays.reserve(points.count, on_host_->most_voxels(points.count));
+    const VoxelAssignment assignment = on_host_->run(points, storage.arrays);
+    const Dims shape = shape_of(points, assignment);
+    grow(storage.values, element_count(shape));
+    write_values(points, assignment, storage.values.data());
+    voxels.assignment_ = assignment;
+    voxels.values_ = {storage.values.data(), shape};
+    return {};
+  }
+
+  Status run_on_device(const PointsView& points, Voxels& voxels) {
+    Voxels::Storage& storage = voxels.storage();
+    SIGHTLINE_TRY(storage.move_to(on_device_->context()));
+    const Result<VoxelAssignment> assignment = on_device_->run(points, *storage.on_device);
+    SIGHTLINE_TRY(assignment.status());
+    voxels.assignment_ = *assignment;
+    voxels.values_ =
+        storage.on_device->values.view(DataType::kFloat32, shape_of(points, *assignment));
+    return {};
   }
 
   void write_values(const PointsView& points, const VoxelAssignment& assignment, float* values) {
     if (assignment.voxel_count == 0) return;
-    if (options().form == VoxelForm::kPadded) {
-      cpu::gather_padded(points, assigner_.places(assignment), options().max_points, values);
-    } else if (options().form == VoxelForm::kMean) {
-      cpu::gather_means(points, assigner_.places(assignment), values);
+    if (options_.form == VoxelForm::kPadded) {
+      cpu::gather_padded(points, on_host_->places(assignment), options_.max_points, values);
+    } else if (options_.form == VoxelForm::kMean) {
+      cpu::gather_means(points, on_host_->places(assignment), values);
     }
   }
 
-  VoxelAssigner assigner_;
+  VoxelOptions options_;
+  Device device_;
+  // One of the two.
+  std::unique_ptr<VoxelAssigner> on_host_;
+  std::unique_ptr<DeviceAssigner> on_device_;
   Capacity capacity_{"voxels", "points", kMaxPoints};
-  // What assign() fills, and what gather() may read of it.
+  // What assign() fills on the host, and what gather() may read of it.
   AssignmentArrays arrays_;
   std::optional<VoxelAssignment> assigned_;
 };
 
-Result<Voxelizer> Voxelizer::create(const VoxelOptions& options, const Context& /*context*/) {
+Result<Voxelizer> Voxelizer::create(const VoxelOptions& options, const Context& context) {
   return catch_out_of_memory([&]() -> Result<Voxelizer> {
     const Result<VoxelGrid> grid = make_voxel_grid(options);
     SIGHTLINE_TRY(grid.status());
-    return Voxelizer(std::make_unique<Impl>(options, *grid));
+    return Voxelizer(std::make_unique<Impl>(options, *grid, context));
   });
 }
 

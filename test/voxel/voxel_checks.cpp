@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <fstream>
 #include <limits>
 #include <map>
 #include <random>
+#include <sstream>
 
 #include "sightline/ops.hpp"
 #include "test/support/status_matchers.hpp"
+#include "test/support/test_data.hpp"
 
 namespace sightline::test {
 namespace {
@@ -135,6 +138,26 @@ Floats random_cloud(const VoxelOptions& options, int points, int width, std::uin
     for (int field = 3; field < width; ++field) cloud.push_back(share());
   }
   return cloud;
+}
+
+std::vector<RecordedVoxels> recorded_voxel_cases() {
+  std::ifstream table(test_data_folder() / "cases/voxels/cases.csv");
+  std::string line;
+  std::getline(table, line);
+  std::vector<RecordedVoxels> cases;
+  while (std::getline(table, line)) {
+    std::replace(line.begin(), line.end(), ',', ' ');
+    std::istringstream row(line);
+    RecordedVoxels& next = cases.emplace_back();
+    std::string path;
+    int width = 0;
+    row >> next.name >> path >> width;
+    for (float& limit : next.options.range) row >> limit;
+    for (float& size : next.options.voxel_size) row >> size;
+    row >> next.options.max_points >> next.options.max_voxels >> next.voxels;
+    next.cloud = test_data_folder() / "data" / path;
+  }
+  return cases;
 }
 
 }  // namespace sightline::test

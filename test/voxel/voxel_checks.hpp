@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
+#include <string>
 #include <vector>
 
 #include "sightline/voxels.hpp"
@@ -44,5 +46,16 @@ void expect_same(const PlainVoxels& got, const PlainVoxels& expected);
 /// Points in and a little around the range: runs in one place, jumps, returns to earlier points,
 /// coordinates on and next to cell borders, and some that are huge or not finite.
 Floats random_cloud(const VoxelOptions& options, int points, int width, std::uint64_t seed);
+
+/// A recorded scan, and the number of voxels that mmcv finds in it.
+struct RecordedVoxels {
+  std::string name;
+  std::filesystem::path cloud;
+  VoxelOptions options;
+  std::int64_t voxels = 0;
+};
+
+/// Those in the test data.
+std::vector<RecordedVoxels> recorded_voxel_cases();
 
 }  // namespace sightline::test

@@ -1,8 +1,6 @@
 // A Voxelizer over many frames: against the reference, its memory, and its two halves.
 #include <cmath>
-#include <fstream>
 #include <random>
-#include <sstream>
 
 #include "sightline/io/cloud.hpp"
 #include "test/support/allocations.hpp"
@@ -175,27 +173,12 @@ TEST(Voxelizer, StaysUsableAfterAnyAllocationFails) {
 
 TEST(Voxelizer, FindsTheRecordedNumberOfVoxels) {
   SKIP_WITHOUT_TEST_DATA();
-  std::ifstream table(test_data_folder() / "cases/voxels/cases.csv");
-  std::string line;
-  std::getline(table, line);
-  int cases = 0;
-  for (; std::getline(table, line); ++cases) {
-    SCOPED_TRACE(line);
-    std::replace(line.begin(), line.end(), ',', ' ');
-    std::istringstream row(line);
-    std::string name;
-    std::string path;
-    int width = 0;
-    VoxelOptions options;
-    std::int64_t expected = 0;
-    row >> name >> path >> width;
-    for (float& limit : options.range) row >> limit;
-    for (float& size : options.voxel_size) row >> size;
-    row >> options.max_points >> options.max_voxels >> expected;
-    const io::PointCloud cloud = value_of(io::read_cloud(test_data_folder() / "data" / path));
-    EXPECT_EQ(voxelize(options, cloud.view()).size(), expected);
+  const std::vector<RecordedVoxels> cases = recorded_voxel_cases();
+  EXPECT_GE(cases.size(), 4);
+  for (const RecordedVoxels& recorded : cases) {
+    const io::PointCloud cloud = value_of(io::read_cloud(recorded.cloud));
+    EXPECT_EQ(voxelize(recorded.options, cloud.view()).size(), recorded.voxels) << recorded.name;
   }
-  EXPECT_GE(cases, 4);
 }
 
 }  // namespace

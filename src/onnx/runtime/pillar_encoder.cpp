@@ -47,8 +47,8 @@ Status PillarEncoder::load(const std::filesystem::path& path, int threads,
 
 Status PillarEncoder::run(const ConstTensorView& features, ConstTensorView& encoded) {
   const std::int64_t pillars = features.shape[0];
-  SIGHTLINE_TRY(check_host_tensor("pillar_features", features, DataType::kFloat32,
-                                  {pillars, max_points_, features_}));
+  SIGHTLINE_TRY(check_tensor("pillar_features", features, DataType::kFloat32,
+                             {pillars, max_points_, features_}));
   encoded = {padded_.data(), {0, channels_}};
   if (pillars == 0) return {};
   if (!is_dense(features)) {

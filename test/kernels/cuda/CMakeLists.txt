@@ -1,7 +1,7 @@
 # One suite, two programs. sightline_cuda_tests needs a GPU. In sightline_cuda_host_tests, the same
 # kernel sources are compiled for the host with sanitizers, and take the place of the library's.
 sightline_sources(suite test/kernels/cuda)
-add_library(sightline_cuda_suite OBJECT EXCLUDE_FROM_ALL ${suite})
+add_library(sightline_cuda_suite OBJECT EXCLUDE_FROM_ALL ${suite} ../../voxel/voxel_checks.cpp)
 sightline_configure_test(sightline_cuda_suite)
 set(skipped 77)
 target_compile_definitions(sightline_cuda_suite PRIVATE SIGHTLINE_SKIPPED=${skipped})

@@ -1,0 +1,42 @@
+#include "voxel/staging.hpp"
+
+namespace sightline {
+
+Device voxel_device(const Context& context) {
+  return backend_of(context).voxels() == nullptr ? Device{} : context.device();
+}
+
+Status grow(DeviceBuffer& buffer, std::size_t bytes) {
+  if (bytes <= buffer.capacity()) return {};
+  return buffer.reserve(std::max(bytes, buffer.capacity() * 3 / 2));
+}
+
+std::int64_t bytes_of(const PointsView& points) {
+  if (points.count == 0) return 0;
+  std::int64_t last_record = 0;
+  for (int index = 0; index < points.field_count; ++index) {
+    const PointField& field = points.fields[index];
+    last_record =
+        std::max(last_record, field.offset + static_cast<std::int64_t>(size_of(field.type)));
+  }
+  return (points.count - 1) * points.step + last_record;
+}
+
+void CloudFetcher::reserve(const Context& context, std::int64_t points) {
+  if (voxel_device(context) == Device{}) return;
+  room_ = CloudRoom(points);
+  copy_.reserve(room_.reserved_bytes());
+}
+
+Status CloudFetcher::fetch(const Context& context, PointsView& points) {
+  if (points.device == Device{}) return {};
+  if (points.count > 0) {
+    grow(copy_, room_.bytes_for(points));
+    SIGHTLINE_TRY(backend_of(context).copy_to_host(copy_.data(), points.data, bytes_of(points)));
+  }
+  points.data = copy_.data();
+  points.device = {};
+  return {};
+}
+
+}  // namespace sightline
