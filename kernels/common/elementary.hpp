@@ -1,6 +1,6 @@
-// exp, log and atan2 from float64 additions, multiplications and divisions alone. Unlike a C
-// library's they give the same bits on every machine and device. Each is good to about 1e-14, so
-// its float32 rounding is nearly always the correct one.
+// exp, log, atan2, sine and cosine from additions, multiplications and divisions alone. Unlike a C
+// library's they give the same bits on every machine and device. Each is good to about 1e-14 or
+// better, so its float32 rounding is nearly always the correct one.
 #pragma once
 
 #include <cstdint>
@@ -72,6 +72,53 @@ SIGHTLINE_PORTABLE double atan2(double y, double x) {
   if (steep) angle = kPi / 2 - angle;
   if (left) angle = kPi - angle;
   return below ? -angle : angle;
+}
+
+struct UnitVector {
+  double cos = 1;
+  double sin = 0;
+};
+
+/// At `quarters` quarter turns and `rest` radians, which is within about ±π/4.
+constexpr UnitVector unit_vector(std::uint64_t quarters, double rest) {
+  // Taylor's series, in Estrin's order.
+  const double r2 = rest * rest;
+  const double r4 = r2 * r2;
+  const double r8 = r4 * r4;
+  const double odd = ((-1. / 6 + r2 * (1. / 120)) + r4 * (-1. / 5040 + r2 * (1. / 362880))) +
+                     r8 * ((-1. / 39916800 + r2 * (1. / 6227020800)) +
+                           r4 * (-1. / 1307674368000 + r2 * (1. / 355687428096000)));
+  const double even =
+      ((1. / 24 - r2 * (1. / 720)) + r4 * (1. / 40320 - r2 * (1. / 3628800))) +
+      r8 * ((1. / 479001600 - r2 * (1. / 87178291200)) + r4 * (1. / 20922789888000));
+  const double sin = rest + rest * r2 * odd;
+  const double cos = 1 - (r2 * 0.5 - r4 * even);
+  const double around[] = {cos, sin, -cos, -sin};
+  return {around[(0 - quarters) % 4], around[(1 - quarters) % 4]};
+}
+
+/// Good to 2e-16 for every finite angle.
+SIGHTLINE_PORTABLE UnitVector unit_vector(float angle) {
+  if (angle > -0.5F && angle < 0.5F) return unit_vector(0, angle);
+  // The angle is a 24-bit whole number times a power of two. That power picks the 96 bits of 2/π
+  // that matter: earlier ones give whole turns, and later ones less than 2^-70 of a quarter.
+  constexpr std::uint32_t kTwoOverPi[] = {0,          0xA2F9836E, 0x4E441529, 0xFC2757D1,
+                                          0xF534DDC0, 0xDB629599, 0x3C439041, 0xFE5163AB};
+  const auto bits = bit_cast<std::uint32_t>(angle);
+  const std::uint64_t mantissa = (bits & 0x7FFFFFU) | 0x800000U;
+  const std::uint32_t first_bit = (bits >> 23U & 0xFFU) - 120;
+  // In 2^-62 quarter turns, so that whole turns overflow.
+  std::uint64_t turn = 0;
+  for (std::uint32_t part = 0; part < 3; ++part) {
+    const std::uint32_t word = first_bit / 32 + part;
+    const std::uint64_t both = std::uint64_t{kTwoOverPi[word]} << 32U | kTwoOverPi[word + 1];
+    const std::uint64_t product = mantissa * (both << first_bit % 32 >> 32U);
+    turn += part == 2 ? product >> 32U : product << (32 - 32 * part);
+  }
+  if (angle < 0) turn = 0 - turn;
+  const std::uint64_t quarters = (turn + (std::uint64_t{1} << 61U)) >> 62U;
+  const auto rest = bit_cast<std::int64_t>(turn - (quarters << 62U));
+  return unit_vector(quarters, static_cast<double>(rest) * (kPi * 0x1p-63));
 }
 
 /// It never falls as its argument rises, so a threshold on scores is one on logits.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/portable.hpp"
+#include "kernels/common/elementary.hpp"
 #include "kernels/common/pair_rule.hpp"
 #include "sightline/boxes.hpp"
 
@@ -30,10 +31,9 @@ struct Solid {
 
 /// The fields that the metric does not read must be 0.
 SIGHTLINE_PORTABLE Solid to_solid(const Box& box) {
-  const double yaw = box.yaw;
-  return {{box.x, box.y, 0.5 * box.dx, 0.5 * box.dy, std::cos(yaw), std::sin(yaw)},
-          box.z,
-          0.5 * box.dz};
+  const elementary::UnitVector heading = elementary::unit_vector(box.yaw);
+  return {
+      {box.x, box.y, 0.5 * box.dx, 0.5 * box.dy, heading.cos, heading.sin}, box.z, 0.5 * box.dz};
 }
 
 /// The canonical order, which makes a pair's value the same from either side.
@@ -80,6 +80,11 @@ SIGHTLINE_PORTABLE double iou(Metric metric, const Solid& a, const Solid& b) {
     return area(box.footprint) * (metric == Metric::kIou3d ? 2 * box.half_z : 1);
   };
   return Min(shared / ((size(a) + size(b)) - shared), 1);
+}
+
+SIGHTLINE_PORTABLE double iou_or_overlap(Metric metric, bool overlap_only, const Solid& a,
+                                         const Solid& b) {
+  return overlap_only ? overlap(metric, a, b) : iou(metric, a, b);
 }
 
 /// A centre in the sector, or at the sensor itself (where zero padding lies), pairs with nothing.
