@@ -21,8 +21,10 @@ struct IouOptions {
 };
 
 /// out[i, j] is the IoU of a[i] and b[j]. `out` is float32 or float64 [N, M], with any strides.
-/// All three are in host memory and must not overlap `out`. It allocates nothing, spreads large
-/// inputs over the context's threads, and returns once `out` is complete.
+/// The boxes must not overlap `out`. It allocates nothing. With all three in host memory, it
+/// spreads large inputs over the context's threads, and returns once `out` is complete. With all
+/// three on a CUDA context's device, it only enqueues, and gives the same values. A mix is an
+/// error.
 Status iou_matrix(const BoxesView& a, const BoxesView& b, const TensorView& out,
                   const IouOptions& options = {}, const Context& context = {});
 

@@ -19,7 +19,7 @@ namespace sightline {
 
 /// How the result is reached. All strategies give the same one.
 enum class Strategy {
-  kAuto,  ///< The faster one for the back end and size.
+  kAuto,  ///< The faster way for the back end and size; on CUDA, that may be all on the GPU.
   kMask,  ///< Tiling, int16 mask kernel and host reduction, in bands of rows (see mask.hpp).
   kGrid,  ///< One sweep over each kept box's neighbours, on the host. Memory is linear in N.
 };

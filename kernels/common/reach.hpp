@@ -25,7 +25,7 @@ inline bool is_too_small(float radius, float area, float threshold) {
 }
 
 /// How far apart the centres of a circle or on_sight pair can be.
-inline float centre_reach(const PairRule& rule, double threshold) {
+SIGHTLINE_PORTABLE float centre_reach(const PairRule& rule, double threshold) {
   const double reach = rule.metric == Metric::kCircle ? threshold : rule.sight.max_distance;
   return static_cast<float>(std::max(reach, 1e-18)) * (1 + kReachSlack);
 }

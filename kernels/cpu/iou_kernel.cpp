@@ -1,13 +1,11 @@
 #include "kernels/cpu/iou_kernel.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <optional>
 
 #include "core/bits.hpp"
-#include "core/data_types.hpp"
-#include "kernels/common/box_columns.hpp"
+#include "kernels/common/box_access.hpp"
 #include "kernels/common/exact_pair.hpp"
 
 namespace sightline::cpu {
@@ -19,45 +17,26 @@ constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 class LazyBox {
  public:
   LazyBox() = default;
-  LazyBox(const BoxesView& boxes, Metric metric, std::int64_t index) {
-    float values[kBoxFields] = {};
-    for (int row = 0; row < kBoxFields; ++row) {
-      const auto field = static_cast<BoxField>(row);
-      if (!metric_reads(metric, field)) continue;
-      const std::int64_t offset = row * boxes.field_stride + index * boxes.box_stride;
-      values[row] = boxes.type == DataType::kFloat32
-                        ? static_cast<const float*>(boxes.data)[offset]
-                        : widen(static_cast<const Float16*>(boxes.data)[offset]);
-      valid_ = valid_ && is_valid(field, values[row]);
-    }
-    box_ = {values[0], values[1], values[2], values[3], values[4], values[5], values[6]};
-  }
+  LazyBox(const BoxesView& boxes, Metric metric, std::int64_t index)
+      : read_(read_box(boxes, metric, index)) {}
 
-  bool valid() const { return valid_; }
-  float x() const { return box_.x; }
-  float y() const { return box_.y; }
-
-  /// Of a bounding circle, with room for float32 rounding and underflow. NaN if invalid.
-  float radius() const {
-    return valid_ ? std::sqrt(box_.dx * box_.dx + box_.dy * box_.dy) * 0.50001F + 1e-18F : kNan;
-  }
+  bool valid() const { return read_.valid; }
+  float x() const { return read_.box.x; }
+  float y() const { return read_.box.y; }
+  float radius() const { return read_.radius(); }
 
   const exact::Solid& solid() {
-    if (!solid_) solid_ = exact::to_solid(box_);
+    if (!solid_) solid_ = exact::to_solid(read_.box);
     return *solid_;
   }
 
  private:
-  Box box_;
-  bool valid_ = true;
+  ReadBox read_;
   std::optional<exact::Solid> solid_;
 };
 
-bool circles_meet(float dx, float dy, float radii) { return dx * dx + dy * dy <= radii * radii; }
-
 double value_of(const IouOptions& options, LazyBox& a, LazyBox& b) {
-  return options.overlap_only ? exact::overlap(options.metric, a.solid(), b.solid())
-                              : exact::iou(options.metric, a.solid(), b.solid());
+  return exact::iou_or_overlap(options.metric, options.overlap_only, a.solid(), b.solid());
 }
 
 template <class T>

@@ -1,40 +1,32 @@
-// Boxes are ordered and prepared on the host, so those on the context's device are fetched first.
+// The host orders and prepares boxes for the grid and the mask, so it fetches those on a device.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
 
-#include "backends/transfers.hpp"
+#include "core/scratch.hpp"
+#include "kernels/common/pair_kernels.hpp"
 #include "sightline/boxes.hpp"
+#include "sightline/context.hpp"
 
 namespace sightline {
 
-/// The views then point at copies, which last until the next call. Any other view is left as it is.
 class BoxFetcher {
  public:
-  Status fetch(const Context& context, BoxesView& boxes, ConstTensorView& labels) {
-    if (context.device() == Device{}) return {};
-    ConstTensorView fields(boxes.data, boxes.type, {kBoxFields, boxes.count},
-                           {boxes.field_stride, boxes.box_stride}, boxes.device);
-    SIGHTLINE_TRY(bring_to_host(context, fields, boxes_));
-    boxes = *BoxesView::from_tensor(fields);
-    return bring_to_host(context, labels, labels_);
-  }
+  /// May throw std::bad_alloc.
+  Status reserve(const Context& context, std::int64_t boxes);
 
-  /// The result is on_host(). On a host context that is `candidates` itself.
-  Status fetch(const Context& context, const CandidatesView& candidates) {
-    on_host_ = &candidates;
-    if (context.device() == Device{}) return {};
-    fetched_ = candidates;
-    on_host_ = &fetched_;
-    SIGHTLINE_TRY(fetch(context, fetched_.boxes, fetched_.labels));
-    return bring_to_host(context, fetched_.scores, scores_);
-  }
-
-  const CandidatesView& on_host() const { return *on_host_; }
+  /// The views are checked and have room; the scores may be unset. Those on the context's device
+  /// then point at copies, which last until the next call. Fails if a fetched label is no int32.
+  Status fetch(std::string_view operation, const Context& context, CandidatesView& candidates);
 
  private:
-  const CandidatesView* on_host_ = nullptr;
-  CandidatesView fetched_;
+  Status copy_spans(const Context& context, CandidatesView& candidates);
+
+  /// Null unless the back end has PairKernels.
+  std::unique_ptr<FetchKernel> kernel_;
   Scratch<std::byte> boxes_, scores_, labels_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/context_access.hpp"
 #include "core/errors.hpp"
 
 namespace sightline {
@@ -30,6 +31,8 @@ bool suits_regions(const NmsPlan& plan, std::int64_t boxes) {
 NmsPlan make_plan(const NmsOptions& options, const Context& context) {
   NmsPlan plan;
   plan.by_mask = uses_mask(options.strategy, context);
+  plan.may_stay_on_device =
+      options.strategy == Strategy::kAuto && backend_of(context).pairs() != nullptr;
   plan.top_k = limit_of(options.top_k);
   plan.max_keep = limit_of(options.max_keep);
   plan.record_suppressors = options.record_suppressors;

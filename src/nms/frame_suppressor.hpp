@@ -20,6 +20,8 @@ namespace sightline {
 struct NmsPlan {
   PairRule rule;
   bool by_mask = false;
+  /// Whether candidates that lie on the device may take the DeviceRoute instead.
+  bool may_stay_on_device = false;
   std::int32_t top_k = 0;
   std::int32_t max_keep = 0;
   bool record_suppressors = false;

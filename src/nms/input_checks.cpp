@@ -5,6 +5,7 @@
 
 #include "core/data_types.hpp"
 #include "core/errors.hpp"
+#include "kernels/common/box_access.hpp"
 #include "sightline/nms.hpp"
 
 namespace sightline {
@@ -17,7 +18,7 @@ Status check_float_type(std::string_view operation, std::string_view name, DataT
 }
 
 Status check_one_per_box(std::string_view operation, std::string_view name,
-                         const ConstTensorView& values, std::int64_t count) {
+                         const ConstTensorView& values, std::int64_t count, Device device) {
   const bool left_unset = count == 0 && values.shape.rank() == 0;
   if (!left_unset && (values.shape.rank() != 1 || values.shape[0] != count)) {
     return invalid_argument("{}: {} have shape {}, expected [{}], one for each box", operation,
@@ -27,20 +28,14 @@ Status check_one_per_box(std::string_view operation, std::string_view name,
     return invalid_argument("{}: {} have strides {}, expected one stride", operation, name,
                             to_string(values.strides));
   }
-  return check_host_memory(operation, name, values.data, values.device, count);
+  return check_memory(operation, name, values.data, values.device, count, device);
 }
 
 template <class T>
 Status check_label_range(std::string_view operation, const T* labels, std::int64_t stride,
                          std::int64_t count) {
-  // Shifted, the labels that fit are those with no bit above this many.
-  constexpr int kBits = std::is_signed_v<T> ? 32 : 31;
-  constexpr std::uint64_t kShift = std::is_signed_v<T> ? std::uint64_t{1} << 31U : 0;
-  const auto excess = [&](std::int64_t index) {
-    return (static_cast<std::uint64_t>(labels[index * stride]) + kShift) >> kBits;
-  };
   for (std::int64_t index = 0; index < count; ++index) {
-    if (excess(index) == 0) continue;
+    if (fits_int32(labels[index * stride])) continue;
     return invalid_argument("{}: the label of box {} is {}, expected one that fits an int32",
                             operation, index, labels[index * stride]);
   }
@@ -49,19 +44,19 @@ Status check_label_range(std::string_view operation, const T* labels, std::int64
 
 }  // namespace
 
-Status check_host_memory(std::string_view operation, std::string_view name, const void* data,
-                         Device device, std::int64_t count) {
+Status check_memory(std::string_view operation, std::string_view name, const void* data,
+                    Device location, std::int64_t count, Device device) {
   if (count == 0) return {};
   if (data == nullptr) {
     return failure(StatusCode::kNullPointer, "{}: the data of {} {} is null", operation, count,
                    name);
   }
-  if (device == Device{}) return {};
-  return failure(StatusCode::kUnsupported, "{}: {} are on {}, expected host memory", operation,
-                 name, to_string(device));
+  if (location == Device{} || location == device) return {};
+  return failure(StatusCode::kUnsupported, "{}: {} are on {}, expected host memory{}", operation,
+                 name, to_string(location), device == Device{} ? "" : " or " + to_string(device));
 }
 
-Status check_boxes(std::string_view operation, const BoxesView& boxes) {
+Status check_boxes(std::string_view operation, const BoxesView& boxes, Device device) {
   if (boxes.count < 0 || boxes.count > kMaxBoxes) {
     return invalid_argument("{}: there are {} boxes, expected 0 to {}", operation, boxes.count,
                             kMaxBoxes);
@@ -72,18 +67,20 @@ Status check_boxes(std::string_view operation, const BoxesView& boxes) {
         operation);
   }
   SIGHTLINE_TRY(check_float_type(operation, "boxes", boxes.type));
-  return check_host_memory(operation, "boxes", boxes.data, boxes.device, boxes.count);
+  return check_memory(operation, "boxes", boxes.data, boxes.device, boxes.count, device);
 }
 
-Status check_labels(std::string_view operation, const ConstTensorView& labels, std::int64_t count) {
+Status check_labels(std::string_view operation, const ConstTensorView& labels, std::int64_t count,
+                    Device device) {
   if (labels.data == nullptr && (labels.shape.rank() == 0 || count == 0)) return {};
-  SIGHTLINE_TRY(check_one_per_box(operation, "labels", labels, count));
+  SIGHTLINE_TRY(check_one_per_box(operation, "labels", labels, count, device));
   return visit_type(labels.type, [&](auto element) -> Status {
     using T = decltype(element);
     if constexpr (!std::is_integral_v<T> || std::is_same_v<T, bool>) {
       return failure(StatusCode::kUnsupported, "{}: labels are {}, expected an integer type",
                      operation, to_string(labels.type));
     } else if constexpr (std::numeric_limits<T>::digits > 31) {
+      if (labels.device != Device{}) return {};
       return check_label_range(operation, static_cast<const T*>(labels.data), labels.strides[0],
                                count);
     }
@@ -91,12 +88,13 @@ Status check_labels(std::string_view operation, const ConstTensorView& labels, s
   });
 }
 
-Status check_candidates(std::string_view operation, const CandidatesView& candidates) {
+Status check_candidates(std::string_view operation, const CandidatesView& candidates,
+                        Device device) {
   const std::int64_t count = candidates.boxes.count;
-  SIGHTLINE_TRY(check_boxes(operation, candidates.boxes));
+  SIGHTLINE_TRY(check_boxes(operation, candidates.boxes, device));
   SIGHTLINE_TRY(check_float_type(operation, "scores", candidates.scores.type));
-  SIGHTLINE_TRY(check_one_per_box(operation, "scores", candidates.scores, count));
-  return check_labels(operation, candidates.labels, count);
+  SIGHTLINE_TRY(check_one_per_box(operation, "scores", candidates.scores, count, device));
+  return check_labels(operation, candidates.labels, count, device);
 }
 
 }  // namespace sightline

@@ -9,12 +9,16 @@
 
 namespace sightline {
 
+// A view may be in host memory or on `device`.
+
 /// `name` is a plural, such as "scores".
-Status check_host_memory(std::string_view operation, std::string_view name, const void* data,
-                         Device device, std::int64_t count);
-Status check_boxes(std::string_view operation, const BoxesView& boxes);
-/// Labels that are not set pass. Their values are checked too.
-Status check_labels(std::string_view operation, const ConstTensorView& labels, std::int64_t count);
-Status check_candidates(std::string_view operation, const CandidatesView& candidates);
+Status check_memory(std::string_view operation, std::string_view name, const void* data,
+                    Device location, std::int64_t count, Device device = {});
+Status check_boxes(std::string_view operation, const BoxesView& boxes, Device device = {});
+/// Labels that are not set pass. In host memory, their values are checked too.
+Status check_labels(std::string_view operation, const ConstTensorView& labels, std::int64_t count,
+                    Device device = {});
+Status check_candidates(std::string_view operation, const CandidatesView& candidates,
+                        Device device = {});
 
 }  // namespace sightline

@@ -28,21 +28,23 @@ class MaskKernel::Impl {
     return capacity_.reserve(boxes, growth, [this](std::int64_t count) { return allocate(count); });
   }
 
-  Status bind(const Tiling& tiling, BoxesView boxes, ConstTensorView labels) {
+  Status bind(const Tiling& tiling, const BoxesView& boxes, const ConstTensorView& labels) {
     tiling_.reset();
-    SIGHTLINE_TRY(fetcher_.fetch(context_, boxes, labels));
     SIGHTLINE_TRY(check_tiling(kOperation, tiling));
-    SIGHTLINE_TRY(check_boxes(kOperation, boxes));
+    SIGHTLINE_TRY(check_boxes(kOperation, boxes, context_.device()));
     if (boxes.count != tiling.box_count ||
         (boxes.type == DataType::kFloat16) != (tiling.key == 2)) {
       return invalid_argument("mask: there are {} {} boxes, but the tiling is for {} with key {}",
                               boxes.count, to_string(boxes.type), tiling.box_count, tiling.key);
     }
-    SIGHTLINE_TRY(check_labels(kOperation, labels, boxes.count));
+    SIGHTLINE_TRY(check_labels(kOperation, labels, boxes.count, context_.device()));
     SIGHTLINE_TRY(rule_.check_labels(kOperation, labels.data != nullptr));
     SIGHTLINE_TRY(capacity_.admit(boxes.count, [this](std::int64_t n) { return allocate(n); }));
 
-    staged_.stage(rule_.get().metric, boxes, labels, nullptr, static_cast<int>(boxes.count));
+    CandidatesView on_host(boxes, ConstTensorView(), labels);
+    SIGHTLINE_TRY(fetcher_.fetch(kOperation, context_, on_host));
+    staged_.stage(rule_.get().metric, on_host.boxes, on_host.labels, nullptr,
+                  static_cast<int>(boxes.count));
     SIGHTLINE_TRY(writer_->bind(tiling, staged_.columns(), rule_.get()));
     tiling_ = tiling;
     return {};
@@ -65,6 +67,7 @@ class MaskKernel::Impl {
   Status allocate(std::int64_t boxes) {
     tiling_.reset();
     staged_.reserve(boxes);
+    SIGHTLINE_TRY(fetcher_.reserve(context_, boxes));
     return writer_->reserve(boxes);
   }
 

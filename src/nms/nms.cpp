@@ -9,6 +9,7 @@
 #include "core/errors.hpp"
 #include "nms/box_fetcher.hpp"
 #include "nms/checked_rule.hpp"
+#include "nms/device_route.hpp"
 #include "nms/frame_suppressor.hpp"
 #include "nms/input_checks.hpp"
 
@@ -17,17 +18,46 @@ namespace {
 
 constexpr std::string_view kOperation = "nms";
 
+/// The working memory of one thread.
+class Worker {
+ public:
+  Status reserve(const NmsPlan& plan, const Context& context, std::int64_t boxes) {
+    SIGHTLINE_TRY(device_route_.reserve(plan, context, boxes));
+    SIGHTLINE_TRY(fetcher_.reserve(context, boxes));
+    return suppressor_.reserve(plan, context, boxes);
+  }
+
+  /// The candidates are checked and have room.
+  Status run(const NmsPlan& plan, const Context& context, const CandidatesView& candidates,
+             NmsResult& result) {
+    if (context.device() == Device{}) return suppressor_.run(plan, candidates, result);
+    if (suits_device(plan, candidates)) {
+      const Result<bool> done = device_route_.run(plan, candidates, result);
+      // A label that does not fit is named by the fetch.
+      if (!done.ok() || *done) return done.status();
+    }
+    CandidatesView on_host = candidates;
+    SIGHTLINE_TRY(fetcher_.fetch(kOperation, context, on_host));
+    return suppressor_.run(plan, on_host, result);
+  }
+
+ private:
+  DeviceRoute device_route_;
+  BoxFetcher fetcher_;
+  FrameSuppressor suppressor_;
+};
+
 }  // namespace
 
 class Nms::Impl {
  public:
-  explicit Impl(const Context& context)
-      : context_(context), fetchers_(context.threads()), suppressors_(context.threads()) {}
+  explicit Impl(const Context& context) : context_(context), workers_(context.threads()) {}
 
   Status set_options(const NmsOptions& options) {
     SIGHTLINE_TRY(validate(options));
     NmsPlan plan = make_plan(options, context_);
-    SIGHTLINE_TRY(suppressors_[0].reserve(plan, context_, capacity_.count()));
+    plan.rule.class_count = static_cast<int>(options.class_thresholds.size());
+    SIGHTLINE_TRY(workers_[0].reserve(plan, context_, capacity_.count()));
     rule_.assign(options);
     plan.rule = rule_.get();
     plan_ = plan;
@@ -38,14 +68,13 @@ class Nms::Impl {
     return capacity_.reserve(boxes, growth, [this](std::int64_t count) { return allocate(count); });
   }
 
-  Status run(const CandidatesView& given, NmsResult& result) {
+  Status run(const CandidatesView& candidates, NmsResult& result) {
     return fill(result, [&] {
-      SIGHTLINE_TRY(fetch_and_check(0, given));
-      const CandidatesView& candidates = fetchers_[0].on_host();
+      SIGHTLINE_TRY(check(candidates));
       SIGHTLINE_TRY(admit(candidates.boxes.count));
       result.kept.reserve(std::min<std::int64_t>({capacity_.count(), plan_.top_k, plan_.max_keep}));
       if (plan_.record_suppressors) result.suppressed_by.reserve(capacity_.count());
-      return suppressors_[0].run(plan_, candidates, result);
+      return workers_[0].run(plan_, context_, candidates, result);
     });
   }
 
@@ -56,15 +85,15 @@ class Nms::Impl {
     std::size_t first_failed = frames.size();
     Status first_failure;
     // The mask route already spreads each frame's rows over the threads.
-    const std::size_t workers = plan_.by_mask ? 1 : std::min(suppressors_.size(), frames.size());
+    const std::size_t workers = plan_.by_mask ? 1 : std::min(workers_.size(), frames.size());
 
     threads_of(context_).run(static_cast<int>(workers), [&](int worker) {
       for (std::size_t frame = next_frame++; frame < frames.size(); frame = next_frame++) {
         Status status = fill(results[frame], [&] {
-          SIGHTLINE_TRY(fetch_and_check(worker, frames[frame]));
-          const CandidatesView& candidates = fetchers_[worker].on_host();
+          const CandidatesView& candidates = frames[frame];
+          SIGHTLINE_TRY(check(candidates));
           SIGHTLINE_TRY(admit_for_worker(worker, candidates.boxes.count));
-          return suppressors_[worker].run(plan_, candidates, results[frame]);
+          return workers_[worker].run(plan_, context_, candidates, results[frame]);
         });
         if (status.ok()) continue;
         const std::lock_guard lock(shared_state);
@@ -87,14 +116,12 @@ class Nms::Impl {
     return status;
   }
 
-  Status fetch_and_check(int worker, const CandidatesView& given) {
-    SIGHTLINE_TRY(fetchers_[worker].fetch(context_, given));
-    const CandidatesView& candidates = fetchers_[worker].on_host();
-    SIGHTLINE_TRY(check_candidates(kOperation, candidates));
+  Status check(const CandidatesView& candidates) const {
+    SIGHTLINE_TRY(check_candidates(kOperation, candidates, context_.device()));
     return rule_.check_labels(kOperation, candidates.has_labels() || candidates.boxes.count == 0);
   }
 
-  Status allocate(std::int64_t boxes) { return suppressors_[0].reserve(plan_, context_, boxes); }
+  Status allocate(std::int64_t boxes) { return workers_[0].reserve(plan_, context_, boxes); }
 
   Status admit(std::int64_t boxes) {
     return capacity_.admit(boxes, [this](std::int64_t count) { return allocate(count); });
@@ -104,16 +131,15 @@ class Nms::Impl {
   Status admit_for_worker(int worker, std::int64_t boxes) {
     Capacity limit = capacity_;
     SIGHTLINE_TRY(limit.admit(boxes, [](std::int64_t /*count*/) { return Status(); }));
-    return suppressors_[worker].reserve(plan_, context_, limit.count());
+    return workers_[worker].reserve(plan_, context_, limit.count());
   }
 
   Context context_;
   CheckedRule rule_;
   NmsPlan plan_;
   Capacity capacity_{kOperation, "boxes", kMaxBoxes};
-  /// One of both for each thread; only batches use more than the first.
-  std::vector<BoxFetcher> fetchers_;
-  std::vector<FrameSuppressor> suppressors_;
+  /// One for each thread; only batches use more than the first.
+  std::vector<Worker> workers_;
 };
 
 Result<Nms> Nms::create(const NmsOptions& options, const Context& context) {

@@ -3,18 +3,15 @@
 
 #include <cstdint>
 
-#include "core/data_types.hpp"
 #include "core/scratch.hpp"
+#include "kernels/common/box_access.hpp"
 #include "sightline/tensor.hpp"
 
 namespace sightline {
 
 /// One of checked scores.
 inline float score_at(const ConstTensorView& scores, std::int64_t index) {
-  const std::int64_t offset = index * scores.strides[0];
-  return scores.type == DataType::kFloat32
-             ? static_cast<const float*>(scores.data)[offset]
-             : widen(static_cast<const Float16*>(scores.data)[offset]);
+  return float_at(scores.data, scores.type, index * scores.strides[0]);
 }
 
 /// Sorts indices by falling score, equal scores by rising index; -0 equals 0.
