@@ -5,6 +5,7 @@
 #   make demo [CLOUD=file]  boxes drawn over a simulated or recorded scan
 #   make test               the C++ tests; with SIGHTLINE_TEST_DATA set, also on recorded data
 #   make test-python        installs the Python package into build/venv and tests it
+#   make test-python-cuda   tests its CUDA arrays, on a build with a stand-in for the GPU
 #   make bench              both of:
 #     make bench-cpp        the Google Benchmark suite
 #     make bench-peers      the Python calls beside other libraries, as tables and a chart
@@ -17,8 +18,8 @@ CMAKE_FLAGS ?=
 SOC_VERSION ?= Ascend910B2
 VENV := build/venv/bin
 
-.PHONY: all configure onnxruntime demo test venv test-python bench bench-cpp bench-peers \
-        gpu-check ascend-check lint clean
+.PHONY: all configure onnxruntime demo test venv test-python test-python-cuda bench bench-cpp \
+        bench-peers gpu-check ascend-check lint clean
 .NOTPARALLEL:
 
 all: configure
@@ -43,6 +44,12 @@ venv: configure
 
 test-python: venv
 	$(VENV)/python -m pytest
+
+test-python-cuda: venv
+	$(VENV)/python -m pip install --quiet --no-build-isolation --no-deps --upgrade . \
+	  --target build/python-cuda --config-settings=build-dir=build/python-cuda-build \
+	  --config-settings=cmake.define.SIGHTLINE_CUDA=HOST
+	PYTHONPATH=build/python-cuda SIGHTLINE_REQUIRE_CUDA=1 $(VENV)/python -m pytest -k cuda
 
 bench: bench-cpp bench-peers
 

@@ -50,7 +50,7 @@ std::optional<DataType> type_of(std::string_view format) {
 struct Numpy {
   nb::handle empty;
   nb::handle ndarray;
-  std::array<nb::handle, static_cast<int>(DataType::kFloat64) + 1> dtypes;
+  std::array<nb::handle, kDataTypes> dtypes;
 } numpy;
 
 }  // namespace
@@ -72,7 +72,10 @@ bool Array::open(nb::handle object, bool writable) {
   Py_buffer buffer;
   if (PyObject_GetBuffer(object.ptr(), &buffer, writable ? PyBUF_RECORDS : PyBUF_RECORDS_RO) != 0) {
     PyErr_Clear();
-    return false;
+    if (!nb::isinstance<CudaArray>(object)) return false;
+    owner_ = nb::borrow(object);
+    view_ = nb::inst_ptr<CudaArray>(object)->view;
+    return true;
   }
   const std::optional<DataType> type = type_of(buffer.format);
   view_ = TensorView(buffer.buf, type.value_or(DataType::kBool), {}, {});
@@ -99,7 +102,8 @@ PointsView points_of(const InputArray& rows) {
   const std::int64_t values = table.shape[1];
   // NumPy gives an axis of one element any stride.
   const std::int64_t step = table.shape[0] > 1 ? table.strides[0] : values;
-  PointsView points{table.data, table.shape[0], step * bytes, {}, static_cast<int>(values), {}};
+  PointsView points{table.data, table.shape[0],           step * bytes,
+                    {},         static_cast<int>(values), table.device};
   for (int field = 0; field < kMaxPointFields; ++field)
     points.fields[field] = {field * bytes, table.type};
   return points;
@@ -108,6 +112,12 @@ PointsView points_of(const InputArray& rows) {
 CandidatesView candidates_of(const CandidateArrays& arrays) {
   const auto& [boxes, scores, labels] = arrays;
   return {boxes_of(boxes), view_of(scores), view_of(labels)};
+}
+
+nb::tuple to_tuple(const Dims& dims) {
+  nb::list values;
+  for (const std::int64_t value : dims) values.append(value);
+  return nb::tuple(values);
 }
 
 std::pair<nb::object, TensorView> new_array(DataType type, const Dims& shape) {

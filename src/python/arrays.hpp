@@ -1,4 +1,4 @@
-// NumPy arrays as views and back. They pass through the buffer protocol: on a few hundred boxes,
+// Arrays as views and back. NumPy's pass through the buffer protocol: on a few hundred boxes,
 // nanobind's DLPack exchange would be a quarter of the call.
 #pragma once
 
@@ -19,10 +19,21 @@ namespace sightline::python {
 
 namespace nb = nanobind;
 
+inline constexpr int kDataTypes = static_cast<int>(DataType::kFloat64) + 1;
+
+/// Elements on a CUDA device.
+struct CudaArray {
+  TensorView view;
+  /// Keeps the memory in place.
+  nb::object owner;
+  /// The other library's array, or None if the memory is ours.
+  nb::object source = nb::none();
+};
+
 /// Keeps an array's memory in place while it lives.
 class Array {
  public:
-  /// Fails for anything but an array of aligned real numbers in native byte order.
+  /// Fails for anything but a CudaArray, or an array of aligned real numbers in native byte order.
   bool open(nb::handle object, bool writable);
   const TensorView& view() const { return view_; }
 
@@ -48,6 +59,8 @@ BoxesView boxes_of(const InputArray& rows);
 /// `rows` is [N, values], with each point's values adjacent.
 PointsView points_of(const InputArray& rows);
 CandidatesView candidates_of(const CandidateArrays& arrays);
+
+nb::tuple to_tuple(const Dims& dims);
 
 /// Must come before the functions below.
 void import_numpy();

@@ -64,31 +64,31 @@ NmsOptions make_options(std::string_view metric, double threshold,
 }
 
 const NmsResult& suppress(const CandidateArrays& arrays, const NmsOptions& options,
-                          std::string_view backend, int threads) {
-  Workspace& workspace = workspace_for(backend, threads);
+                          const Target& target, int threads) {
+  Workspace& workspace = workspace_for(target, threads);
   const CandidatesView candidates = candidates_of(arrays);
   check(workspace.nms.set_options(options));
   run_without_gil([&] { return workspace.nms.run(candidates, workspace.result); });
   return workspace.result;
 }
 
-nb::object nms(const CandidateArrays& arrays, const NmsOptions& options, std::string_view backend,
+nb::object nms(const CandidateArrays& arrays, const NmsOptions& options, const Target& target,
                int threads) {
-  return copy_to_numpy(suppress(arrays, options, backend, threads).kept);
+  return copy_to_numpy(suppress(arrays, options, target, threads).kept);
 }
 
-nb::tuple explain_nms(const CandidateArrays& arrays, NmsOptions options, std::string_view backend,
+nb::tuple explain_nms(const CandidateArrays& arrays, NmsOptions options, const Target& target,
                       int threads) {
   options.record_suppressors = true;
-  const NmsResult& result = suppress(arrays, options, backend, threads);
+  const NmsResult& result = suppress(arrays, options, target, threads);
   return nb::make_tuple(copy_to_numpy(result.kept), copy_to_numpy(result.suppressed_by),
                         result.invalid, result.beyond_top_k, result.beyond_max_keep,
                         result.suppressed);
 }
 
 nb::list nms_batch(const std::vector<CandidateArrays>& batch, const NmsOptions& options,
-                   std::string_view backend, int threads) {
-  Nms& suppressor = workspace_for(backend, threads).nms;
+                   const Target& target, int threads) {
+  Nms& suppressor = workspace_for(target, threads).nms;
   std::vector<CandidatesView> frames(batch.size());
   std::transform(batch.begin(), batch.end(), frames.begin(), candidates_of);
   std::vector<NmsResult> results;
@@ -104,9 +104,9 @@ std::int64_t mask_row_length(std::int64_t box_count) {
 }
 
 void suppression_mask(const InputArray& rows, const std::optional<InputArray>& labels,
-                      const OutputArray& out, const NmsOptions& rule, std::string_view backend,
+                      const OutputArray& out, const NmsOptions& rule, const Target& target,
                       int threads) {
-  const Context& context = workspace_for(backend, threads).context;
+  const Context& context = workspace_for(target, threads).context;
   MaskKernel kernel = value_of(MaskKernel::create(rule, context));
   const BoxesView boxes = boxes_of(rows);
   if (boxes.count == 0) return;
@@ -120,31 +120,41 @@ void suppression_mask(const InputArray& rows, const std::optional<InputArray>& l
 }
 
 void iou(const InputArray& a_rows, const InputArray& b_rows, const OutputArray& out,
-         std::string_view metric, bool overlap_only, std::string_view backend, int threads) {
-  const Context& context = workspace_for(backend, threads).context;
+         std::string_view metric, bool overlap_only, const Target& target, int threads) {
+  const Context& context = workspace_for(target, threads).context;
   const IouOptions options{value_of(parse_metric(metric)), overlap_only};
-  const BoxesView a = boxes_of(a_rows);
-  const BoxesView b = boxes_of(b_rows);
-  const TensorView values = view_of(out);
-  const auto compute = values.shape.rank() == 1 ? iou_pairs : iou_matrix;
-  run_without_gil([&] { return compute(a, b, values, options, context); });
+  BoxesView a = boxes_of(a_rows);
+  BoxesView b = boxes_of(b_rows);
+  const auto compute = [&](const TensorView& values, const TensorView& first,
+                           const TensorView& second) {
+    std::tie(a.data, a.device) = std::tie(first.data, first.device);
+    std::tie(b.data, b.device) = std::tie(second.data, second.device);
+    return (values.shape.rank() == 1 ? iou_pairs : iou_matrix)(a, b, values, options, context);
+  };
+  if (is_cuda(context)) {
+    run_on_device(context, compute, out.view(), a_rows.view(), b_rows.view());
+  } else {
+    run_without_gil([&] { return compute(out.view(), a_rows.view(), b_rows.view()); });
+  }
 }
 
 }  // namespace
 
 void bind_nms(nb::module_& module) {
+  const nb::arg arg;
+  const auto target = nb::arg().none();
   module.def("on_sight_defaults", &on_sight_defaults);
   const nb::class_<NmsOptions> opaque_options(module, "NmsOptions");
   module.def("nms_options", &make_options, nb::arg("metric"), nb::arg("threshold"),
              nb::arg("class_thresholds").none(), nb::arg("on_sight").none(),
              nb::arg("top_k").none(), nb::arg("max_keep").none(), nb::arg("strategy"));
-  module.def("nms", &nms);
-  module.def("explain_nms", &explain_nms);
-  module.def("nms_batch", &nms_batch);
+  module.def("nms", &nms, arg, arg, target, arg);
+  module.def("explain_nms", &explain_nms, arg, arg, target, arg);
+  module.def("nms_batch", &nms_batch, arg, arg, target, arg);
   module.def("mask_row_length", &mask_row_length);
   module.def("suppression_mask", &suppression_mask, nb::arg("boxes"), nb::arg("labels").none(),
-             nb::arg("out"), nb::arg("rule"), nb::arg("backend"), nb::arg("threads"));
-  module.def("iou", &iou);
+             nb::arg("out"), nb::arg("rule"), nb::arg("target").none(), nb::arg("threads"));
+  module.def("iou", &iou, arg, arg, arg, arg, arg, target, arg);
 }
 
 }  // namespace sightline::python

@@ -36,12 +36,20 @@ std::vector<std::string> tensor_names_of(const HeadConfig& head) {
   return {};
 }
 
+Pipeline make_pipeline(const PipelineConfig& config, const Target& target) {
+  return value_of(Pipeline::create(config, value_of(target.make_context(config.runtime.threads))));
+}
+
 /// A Python function as a Pipeline's network while this lives. The Pipeline keeps no reference to
 /// it from frame to frame, as the garbage collector could not see one.
 class CallableNetwork : public Network {
  public:
-  CallableNetwork(Pipeline& pipeline, const TensorReader& reader, nb::handle function)
-      : pipeline_(pipeline), reader_(reader), function_(function) {
+  CallableNetwork(Pipeline& pipeline, const TensorReader& reader, nb::handle function,
+                  nb::handle allocate)
+      : pipeline_(pipeline),
+        reader_(reader),
+        function_(function),
+        results_(pipeline.context(), allocate) {
     if (!function.is_none())
       pipeline_.set_network(std::shared_ptr<Network>(std::shared_ptr<void>(), this));
   }
@@ -49,12 +57,12 @@ class CallableNetwork : public Network {
   CallableNetwork& operator=(const CallableNetwork&) = delete;
   ~CallableNetwork() override { pipeline_.set_network(nullptr); }
 
-  bool takes_host_input() const override { return true; }
+  bool takes_host_input() const override { return !is_cuda(pipeline_.context()); }
 
   Status run(const PreparedFrame& input, const Context& /*context*/,
              HeadTensors& outputs) override {
     const nb::gil_scoped_acquire acquired;
-    tensors_ = reader_.read(function_(to_python(input, pipeline_.config())));
+    tensors_ = reader_.read(function_(to_python(input, pipeline_.config(), results_)));
     outputs = tensors_.views;
     return {};
   }
@@ -63,6 +71,7 @@ class CallableNetwork : public Network {
   Pipeline& pipeline_;
   const TensorReader& reader_;
   nb::handle function_;
+  Results results_;
   NamedTensors tensors_;
 };
 
@@ -94,8 +103,13 @@ class SharedPipeline {
  public:
   SharedPipeline(const std::filesystem::path& path, const std::vector<std::string>& overrides,
                  nb::object adapt_tensor)
-      : pipeline_(value_of(Pipeline::create(value_of(load_config(path, overrides))))),
-        reader_(tensor_names_of(config().head), std::move(adapt_tensor)) {}
+      : SharedPipeline(value_of(load_config(path, overrides)), {}, std::move(adapt_tensor)) {}
+
+  /// A new one with the other's config, which runs elsewhere.
+  SharedPipeline(const SharedPipeline& other, const Target& target)
+      : SharedPipeline(other.config(), target, other.reader_.adapt()) {}
+
+  const std::string& backend() const { return config().runtime.backend; }
 
   const std::vector<std::string>& classes() const { return config().classes; }
   const std::vector<std::string>& tensor_names() const { return reader_.names(); }
@@ -115,9 +129,10 @@ class SharedPipeline {
   }
 
   nb::dict run_points(const InputArray& points, std::optional<std::int64_t> stamp_ns,
-                      const std::optional<PoseArrays>& pose, nb::handle network) {
+                      const std::optional<PoseArrays>& pose, nb::handle network,
+                      nb::handle allocate) {
     const std::lock_guard turn(turns_);
-    const CallableNetwork attached(pipeline_, reader_, network);
+    const CallableNetwork attached(pipeline_, reader_, network, allocate);
     return run(frame_of(points, stamp_ns, pose));
   }
 
@@ -143,11 +158,11 @@ class SharedPipeline {
   }
 
   nb::dict prepare(const InputArray& points, std::optional<std::int64_t> stamp_ns,
-                   const std::optional<PoseArrays>& pose) {
+                   const std::optional<PoseArrays>& pose, nb::handle allocate) {
     const Frame frame = frame_of(points, stamp_ns, pose);
     const std::lock_guard turn(turns_);
     run_without_gil([&] { return pipeline_.prepare(frame); });
-    return to_python(pipeline_.prepared(), config());
+    return to_python(pipeline_.prepared(), config(), Results(pipeline_.context(), allocate));
   }
 
   void reset() {
@@ -156,6 +171,11 @@ class SharedPipeline {
   }
 
  private:
+  SharedPipeline(const PipelineConfig& config, const std::optional<Target>& target,
+                 nb::object adapt_tensor)
+      : pipeline_(make_pipeline(config, target.value_or(Target(config.runtime.backend)))),
+        reader_(tensor_names_of(config.head), std::move(adapt_tensor)) {}
+
   const PipelineConfig& config() const { return pipeline_.config(); }
 
   NamedTensors read(nb::handle mapping, const std::optional<Quantizations>& quantizations) const {
@@ -182,13 +202,16 @@ void bind_pipeline(nb::module_& module) {
   const auto optional = nb::arg().none();
   nb::class_<SharedPipeline>(module, "Pipeline")
       .def(nb::init<const std::filesystem::path&, const std::vector<std::string>&, nb::object>())
+      .def(nb::init<const SharedPipeline&, const Target&>())
+      .def("backend", &SharedPipeline::backend)
       .def("classes", &SharedPipeline::classes)
       .def("tensor_names", &SharedPipeline::tensor_names)
       .def("past_sweeps", &SharedPipeline::past_sweeps)
       .def("network_settings", &SharedPipeline::network_settings)
       .def("reset", &SharedPipeline::reset)
-      .def("prepare", &SharedPipeline::prepare, nb::arg(), optional, optional)
-      .def("run_points", &SharedPipeline::run_points, nb::arg(), optional, optional, optional)
+      .def("prepare", &SharedPipeline::prepare, nb::arg(), optional, optional, optional)
+      .def("run_points", &SharedPipeline::run_points, nb::arg(), optional, optional, optional,
+           optional)
       .def("run_tensors", &SharedPipeline::run_tensors, nb::arg(), optional)
       .def("run_batch", &SharedPipeline::run_batch, nb::arg(), optional)
       .def("run_boxes", &SharedPipeline::run_boxes);

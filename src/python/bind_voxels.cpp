@@ -1,6 +1,5 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
-#include <nanobind/stl/string_view.h>
 
 #include <tuple>
 
@@ -25,55 +24,67 @@ Voxelizer& voxelizer_for(const VoxelOptions& options, Workspace& workspace) {
 /// The values, or in the dynamic form each point's voxel; then coordinates and counts.
 nb::tuple voxelize(const InputArray& rows, const std::array<float, 6>& range,
                    const std::array<float, 3>& voxel_size, int max_points, std::int64_t max_voxels,
-                   VoxelForm form, std::string_view backend, int threads) {
-  Voxelizer& voxelizer = voxelizer_for({range, voxel_size, max_points, max_voxels, form},
-                                       workspace_for(backend, threads));
+                   VoxelForm form, const Target& target, int threads, nb::handle allocate) {
+  Workspace& workspace = workspace_for(target, threads);
+  Voxelizer& voxelizer =
+      voxelizer_for({range, voxel_size, max_points, max_voxels, form}, workspace);
+  const Results results(workspace.context, allocate);
   const PointsView points = points_of(rows);
   VoxelAssignment assignment;
   run_without_gil([&] { return voxelizer.assign(points, assignment); });
 
   nb::object first;
   if (form == VoxelForm::kDynamic) {
-    first = copy_to_numpy(assignment.point_voxels);
+    first = results.copy(assignment.point_voxels);
   } else {
     Dims shape{assignment.voxel_count};
     if (form == VoxelForm::kPadded) shape.push_back(max_points);
     shape.push_back(points.field_count);
     TensorView values;
-    std::tie(first, values) = new_array(DataType::kFloat32, shape);
+    std::tie(first, values) = results.make(DataType::kFloat32, shape);
     run_without_gil([&] { return voxelizer.gather(points, values); });
   }
-  return nb::make_tuple(first, copy_to_numpy(assignment.coords), copy_to_numpy(assignment.counts));
+  return nb::make_tuple(first, results.copy(assignment.coords), results.copy(assignment.counts));
 }
 
 PillarScatter make_scatter(const std::array<float, 6>& range,
-                           const std::array<float, 3>& voxel_size, int channels) {
+                           const std::array<float, 3>& voxel_size, int channels,
+                           const Target& target) {
   VoxelOptions grid;
   grid.range = range;
   grid.voxel_size = voxel_size;
-  return value_of(PillarScatter::create(grid, channels));
+  return value_of(PillarScatter::create(grid, channels, value_of(target.make_context(1))));
 }
 
 /// A view of the scatter's own canvas. The GIL is kept, since it guards the object.
-nb::ndarray<nb::numpy, const float> scatter(PillarScatter& self, const InputArray& features,
-                                            const InputArray& coords) {
+nb::object scatter(nb::pointer_and_handle<PillarScatter> self, const InputArray& features,
+                   const InputArray& coords) {
   ConstTensorView canvas;
-  check(self.run(view_of(features), view_of(coords), canvas));
+  check(self.p->run(view_of(features), view_of(coords), canvas));
+  if (canvas.device != Device{}) {
+    // DLPack has no read-only tensors before version 1.
+    const TensorView view(const_cast<void*>(canvas.data), canvas.type, canvas.shape, canvas.strides,
+                          canvas.device);
+    return nb::cast(CudaArray{view, nb::borrow(self.h)});
+  }
   const auto size = [&](int axis) { return static_cast<std::size_t>(canvas.shape[axis]); };
-  return {canvas.data, {size(0), size(1), size(2)}};
+  return nb::cast(
+      nb::ndarray<nb::numpy, const float>(canvas.data, {size(0), size(1), size(2)}, self.h),
+      nb::rv_policy::reference);
 }
 
 }  // namespace
 
 void bind_voxels(nb::module_& module) {
+  const nb::arg arg;
+  const auto optional = nb::arg().none();
   nb::enum_<VoxelForm>(module, "VoxelForm")
       .value("PADDED", VoxelForm::kPadded)
       .value("MEAN", VoxelForm::kMean)
       .value("DYNAMIC", VoxelForm::kDynamic);
-  module.def("voxelize", &voxelize);
-  nb::class_<PillarScatter>(module, "PillarScatter")
-      .def("run", &scatter, nb::rv_policy::reference_internal);
-  module.def("make_scatter", &make_scatter);
+  module.def("voxelize", &voxelize, arg, arg, arg, arg, arg, arg, optional, arg, optional);
+  nb::class_<PillarScatter>(module, "PillarScatter").def("run", &scatter);
+  module.def("make_scatter", &make_scatter, arg, arg, arg, optional);
 }
 
 }  // namespace sightline::python

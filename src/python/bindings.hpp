@@ -1,14 +1,13 @@
 // What the parts of the extension module share. The Python layer checks shapes and types, and
-// hands over NumPy arrays that are aligned and in native byte order.
+// hands over CudaArrays, or NumPy arrays that are aligned and in native byte order.
 #pragma once
 
 #include <array>
-#include <string_view>
 #include <tuple>
 #include <utility>
 
-#include "backends/transfers.hpp"
 #include "python/arrays.hpp"
+#include "python/devices.hpp"
 #include "sightline/context.hpp"
 #include "sightline/nms.hpp"
 #include "sightline/status.hpp"
@@ -39,12 +38,11 @@ void run_without_gil(const Work& work) {
   }());
 }
 
-/// Runs call(out, inputs...) on copies of these host views on the context's device, without the
-/// GIL.
+/// call_staged, without the GIL.
 template <class Call, class... Inputs>
 void run_on_device(const Context& context, const Call& call, const TensorView& out,
                    const Inputs&... inputs) {
-  run_without_gil([&] { return call_on_device(context, call, out, inputs...); });
+  run_without_gil([&] { return call_staged(context, call, out, inputs...); });
 }
 
 /// What a Python thread keeps from call to call, so that calls start no threads and find their
@@ -56,9 +54,10 @@ struct Workspace {
   std::optional<Voxelizer> voxelizer;
 };
 
-/// The calling thread's; it is made anew when the back end or thread count changes.
-Workspace& workspace_for(std::string_view backend, int threads);
+/// The calling thread's. It keeps those of its last few targets and thread counts.
+Workspace& workspace_for(const Target& target, int threads);
 
+void bind_cuda(nb::module_& module);
 void bind_nms(nb::module_& module);
 void bind_ops(nb::module_& module);
 void bind_voxels(nb::module_& module);

@@ -6,6 +6,10 @@
 namespace sightline::python {
 
 /// The tensor in an unused "dltensor" capsule. It is valid while the capsule lives.
-ConstTensorView dlpack_view(nb::handle capsule);
+TensorView dlpack_view(nb::handle capsule);
+
+/// An object with __dlpack__ for a CUDA view. Its consumers keep `owner` alive. It orders no
+/// streams, so the work that writes the view is finished, or is on the consumer's stream.
+nb::object export_dlpack(const TensorView& view, nb::handle owner);
 
 }  // namespace sightline::python

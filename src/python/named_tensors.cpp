@@ -59,8 +59,11 @@ ConstTensorView TensorReader::open(nb::handle value, nb::handle name, NamedTenso
     tensors.owners.push_back(nb::borrow(value));
     return array.view();
   }
+  if (nb::isinstance<CudaArray>(value))
+    return nb::cast<const CudaArray&>(tensors.owners.emplace_back(nb::borrow(value))).view;
   const nb::object& adapted = tensors.owners.emplace_back(adapt_(value, name));
-  return is_plain_array(adapted) ? view_of(nb::cast<InputArray>(adapted)) : dlpack_view(adapted);
+  return is_plain_array(adapted) ? view_of(nb::cast<InputArray>(adapted))
+                                 : ConstTensorView(dlpack_view(adapted));
 }
 
 }  // namespace sightline::python

@@ -25,13 +25,14 @@ struct NamedTensors {
 /// Fetches the entries that a head reads and no others, as those of an .npz file load on demand.
 class TensorReader {
  public:
-  /// `adapt(value, name)` is called for whatever is not a NumPy array that a head can read in
-  /// place, and returns one or a DLPack capsule.
+  /// `adapt(value, name)` is called for whatever is not a CudaArray, or a NumPy array that a head
+  /// can read in place, and returns one or a DLPack capsule.
   TensorReader(const std::vector<std::string>& names, nb::object adapt);
 
   /// A missing or misshapen tensor is left for the head to report.
   NamedTensors read(nb::handle mapping, const Quantizations& quantizations = {}) const;
 
+  const nb::object& adapt() const { return adapt_; }
   const std::vector<std::string>& names() const { return names_; }
 
  private:

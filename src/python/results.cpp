@@ -96,21 +96,22 @@ nb::dict to_python(const Detections& detections) {
   return fields;
 }
 
-nb::dict to_python(const PreparedFrame& frame, const PipelineConfig& config) {
+nb::dict to_python(const PreparedFrame& frame, const PipelineConfig& config,
+                   const Results& results) {
   const PointsView& points = frame.points;
   const bool passed_through =
       frame.stage_times.empty() || frame.stage_times.front().name != "preprocess";
   nb::dict fields;
-  fields["points"] = passed_through ? nb::none()
-                                    : copy_to_numpy({static_cast<const float*>(points.data),
-                                                     {points.count, points.field_count}});
+  ConstTensorView rows(static_cast<const float*>(points.data), {points.count, points.field_count});
+  rows.device = points.device;
+  fields["points"] = passed_through ? nb::none() : results.copy(rows);
   if (config.voxels) {
-    fields["voxels"] = copy_to_numpy(frame.voxels);
-    fields["coords"] = copy_to_numpy(frame.coords);
-    fields["counts"] = copy_to_numpy(frame.counts);
-    fields["point_voxels"] = copy_to_numpy(frame.point_voxels);
+    fields["voxels"] = results.copy(frame.voxels);
+    fields["coords"] = results.copy(frame.coords);
+    fields["counts"] = results.copy(frame.counts);
+    fields["point_voxels"] = results.copy(frame.point_voxels);
   }
-  if (config.pillar_features) fields["pillar_features"] = copy_to_numpy(frame.pillar_features);
+  if (config.pillar_features) fields["pillar_features"] = results.copy(frame.pillar_features);
   fields["past_sweeps"] = frame.past_sweeps;
   fields[names.dropped] = to_python(frame.dropped);
   fields[names.stage_times] = to_python(frame.stage_times);

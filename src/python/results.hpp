@@ -1,7 +1,7 @@
 // A Pipeline's results as the fields of their Python classes, in new arrays.
 #pragma once
 
-#include "python/arrays.hpp"
+#include "python/devices.hpp"
 #include "sightline/config.hpp"
 #include "sightline/detections.hpp"
 #include "sightline/network.hpp"
@@ -13,6 +13,7 @@ void intern_field_names();
 
 nb::dict to_python(const Detections& detections);
 /// `points` is None if they passed through.
-nb::dict to_python(const PreparedFrame& frame, const PipelineConfig& config);
+nb::dict to_python(const PreparedFrame& frame, const PipelineConfig& config,
+                   const Results& results);
 
 }  // namespace sightline::python

@@ -1,8 +1,12 @@
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+import fake_cuda
+import sightline
 
 
 @pytest.fixture
@@ -40,3 +44,42 @@ def crowd():
 @pytest.fixture
 def test_configs():
     return Path(__file__).parents[1] / "configs"
+
+
+@pytest.fixture
+def cuda():
+    try:
+        sightline.ops.floor(np.zeros(1), backend="cuda")
+    except NotImplementedError as error:
+        if os.environ.get("SIGHTLINE_REQUIRE_CUDA"):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def libraries(cuda, monkeypatch):
+    """Puts stand-ins in the place of torch and CuPy."""
+    monkeypatch.setitem(sys.modules, "torch", fake_cuda.torch_module())
+    monkeypatch.setitem(sys.modules, "cupy", fake_cuda.cupy_module())
+
+
+@pytest.fixture(params=[fake_cuda.Torch, fake_cuda.Cupy, fake_cuda.Jax])
+def kind(request, libraries):
+    """A class of CUDA arrays."""
+    return request.param
+
+
+@pytest.fixture(params=sightline.available_backends())
+def backend(request):
+    if request.param == "cuda":
+        request.getfixturevalue("cuda")
+    return request.param
+
+
+@pytest.fixture
+def street():
+    """Flat ground, and the two sides of a car at (12, 5) that face the sensor."""
+    ground = np.mgrid[2:25:0.2, -8:12:0.2, -1.7:-1.6].reshape(3, -1).T
+    side = np.mgrid[10:14:0.05, 4.2:4.3, -1.4:-0.2:0.1].reshape(3, -1).T
+    rear = np.mgrid[10:10.1, 4.2:5.8:0.05, -1.4:-0.2:0.1].reshape(3, -1).T
+    return np.vstack([ground, side, rear]).astype(np.float32)

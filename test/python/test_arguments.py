@@ -28,7 +28,7 @@ VOXELIZE = partial(sightline.voxelize, BOXES, **GRID, max_points=2, max_voxels=2
         (NMS, "metric", None),
         (partial(sightline.explain_nms, BOXES, SCORES, 0.5), "strategy", 1),
         (partial(sightline.nms_batch, [BOXES], [SCORES], 0.5), "threads", 2.0),
-        (partial(sightline.suppression_mask, BOXES, 0.5, metric="circle"), "backend", None),
+        (partial(sightline.suppression_mask, BOXES, 0.5, metric="circle"), "backend", 0),
         (partial(sightline.iou, BOXES, BOXES), "threads", None),
         (VOXELIZE, "max_points", 2.5),
         (VOXELIZE, "voxel_size", 0.16),

@@ -1,10 +1,14 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
 import sightline
 from sightline import ops
 
-BACKEND = sightline.available_backends()[1]
+BACKEND = next(name for name in sightline.available_backends() if name.startswith("ascend"))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float16, np.float64])
@@ -18,3 +22,28 @@ def test_host_arrays_go_through_the_device(crowd, dtype):
         lambda **on: ops.upsample_nearest3d(boxes.reshape(1, 2, 10, 20, 7), (3, 30, 16), **on),
     ):
         np.testing.assert_array_equal(call(backend=BACKEND), call(), strict=True)
+
+
+def test_overlaps_are_judged_as_on_the_cpu(backend):
+    values = np.arange(8, dtype=np.float32) + 0.5
+    with pytest.raises(ValueError, match="output may overlap input"):
+        ops.floor(values[1:], out=values[:-1], backend=backend)
+    with pytest.raises(ValueError, match="output may overlap b"):
+        ops.select(values > 3, 0, values[::-1], out=values, backend=backend)
+    ops.floor(values[::2], out=values[1::2], backend=backend)
+    assert values.tolist() == [0.5, 0, 2.5, 2, 4.5, 4, 6.5, 6]
+    ops.floor(values, out=values, backend=backend)
+    assert values.tolist() == [0, 0, 2, 2, 4, 4, 6, 6]
+
+
+def test_a_missing_gpu_is_an_error_only_when_asked_for():
+    script = (
+        "import sightline, pytest\n"
+        "assert sightline.ops.max([1, 2]) == 2\n"
+        "with pytest.raises(NotImplementedError, match=\"backend 'cuda'\"):\n"
+        "    sightline.ops.max([1, 2], backend='cuda')"
+    )
+    if os.environ.get("SIGHTLINE_REQUIRE_CUDA"):
+        pytest.skip("the stand-in for a GPU cannot be hidden")
+    hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    subprocess.run([sys.executable, "-c", script], env=hidden, check=True)

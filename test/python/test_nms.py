@@ -27,7 +27,9 @@ def greedy(values, scores, threshold):
         *((name, "auto") for name in sightline.available_backends()),
     ],
 )
-def test_reference_cases(test_data, backend, strategy):
+def test_reference_cases(request, test_data, backend, strategy):
+    if backend == "cuda":
+        request.getfixturevalue("cuda")
     folder = test_data / "cases" / "nms"
     cases = list(csv.DictReader((folder / "cases.csv").read_text().splitlines()))
     assert cases

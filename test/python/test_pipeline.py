@@ -4,15 +4,6 @@ import pytest
 import sightline
 
 
-@pytest.fixture
-def street():
-    """Flat ground, and the two sides of a car at (12, 5) that face the sensor."""
-    ground = np.mgrid[2:25:0.2, -8:12:0.2, -1.7:-1.6].reshape(3, -1).T
-    side = np.mgrid[10:14:0.05, 4.2:4.3, -1.4:-0.2:0.1].reshape(3, -1).T
-    rear = np.mgrid[10:10.1, 4.2:5.8:0.05, -1.4:-0.2:0.1].reshape(3, -1).T
-    return np.vstack([ground, side, rear]).astype(np.float32)
-
-
 def test_a_cloud_in_any_layout_gives_its_car(configs, street):
     pipeline = sightline.Pipeline(configs / "geometric.yaml")
     found = pipeline.run(street)

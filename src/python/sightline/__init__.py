@@ -1,8 +1,9 @@
 """Everything around the network in a 3D object detector.
 
 Boxes are [N, 7] rows of x, y, z, dx, dy, dz, yaw: the centre, the full extents in metres, and the
-heading in radians, counter-clockwise from +x. Functions take NumPy arrays or torch tensors and
-answer in kind. They copy no float32 or float16 input on the CPU, and release the GIL.
+heading in radians, counter-clockwise from +x. Functions take NumPy arrays, torch tensors and
+CUDA arrays, and answer in kind, on the same device. They copy no float32 or float16 input, and
+release the GIL.
 """
 
 from sightline import convert, ops

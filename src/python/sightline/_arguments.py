@@ -56,7 +56,7 @@ _NUMBERS = (_sequence(is_number), "a sequence of numbers")
 
 #: A name has one meaning throughout the package.
 _RULES: dict[str, tuple[Test, str]] = {
-    "backend": _TEXT,
+    "backend": (_optional(_is_text), "a string, or None"),
     "channels": _INT32,
     "class_thresholds": (
         _optional(_is_class_thresholds),

@@ -1,27 +1,30 @@
-"""From the caller's arrays and tensors to NumPy views, and results back to their kind."""
+"""From the caller's arrays to the extension's operands, and results back to their kind.
+
+Functions that take `cuda` keep the array on that device. Given None, they bring it to the host.
+"""
 
 import sys
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-#: A NumPy array, a torch tensor, or anything else that numpy.asarray takes.
-Array: TypeAlias = Any
-HostArray: TypeAlias = NDArray[Any]
+from sightline._core import CudaArray
+from sightline._cuda import Array as Array
+from sightline._cuda import Cuda, cuda_of, is_tensor
+from sightline._cuda import HostArray as HostArray
 
-_BOX_TYPES = (np.dtype(np.float32), np.dtype(np.float16))
+Operand: TypeAlias = HostArray | CudaArray
 
-
-def is_tensor(value: Array) -> bool:
-    """Torch is never imported here: a caller who has a tensor has imported it."""
-    torch = sys.modules.get("torch")
-    return torch is not None and isinstance(value, torch.Tensor)
+_FLOAT32 = np.dtype(np.float32)
+_BOX_TYPES = (_FLOAT32, np.dtype(np.float16))
 
 
 def on_host(value: Array, name: str) -> HostArray:
     """Real numbers, aligned and in native byte order. It copies only if it must."""
-    if type(value) is not np.ndarray:
+    if type(value) is np.ndarray:
+        if value.dtype is _FLOAT32 and value.flags.aligned:
+            return value
+    else:
         if is_tensor(value):
             value = value.detach().cpu()
             # NumPy has no bfloat16, and every one is a float32.
@@ -29,6 +32,8 @@ def on_host(value: Array, name: str) -> HostArray:
             value = (value.float() if is_bfloat16 else value).numpy()
         elif isinstance(value, np.ma.MaskedArray):
             raise TypeError(f"{name}: its mask would be lost, expected .filled() or .compressed()")
+        elif cuda := cuda_of(value):
+            value = cuda.download(cuda.read(value, name))
         value = np.asarray(value)
     array: HostArray = value
     dtype = array.dtype
@@ -39,16 +44,22 @@ def on_host(value: Array, name: str) -> HostArray:
     return array.astype(dtype.name)
 
 
-def like(result: HostArray, model: Array) -> Array:
-    """`result` as a tensor on the model's device, if the model is a tensor."""
-    if type(model) is np.ndarray or not is_tensor(model):
+def like(result: Operand, model: Array, cuda: Cuda | None = None) -> Array:
+    """`result` on the model's device, if the model is a tensor or a CUDA array."""
+    if type(model) is np.ndarray:
         return result
-    tensor = sys.modules["torch"].from_numpy(result)
-    return tensor if tensor.device == model.device else tensor.to(model.device)
+    if cuda is None and is_tensor(model):
+        tensor = sys.modules["torch"].from_numpy(result)
+        return tensor if tensor.device == model.device else tensor.to(model.device)
+    cuda = cuda or cuda_of(model)
+    return cuda.give(result) if cuda else result
 
 
-def as_floats(value: Array, name: str) -> HostArray:
-    """Float32 or float16; anything else is rounded to float32."""
+def empty(shape: tuple[int, ...], dtype: str, cuda: Cuda | None) -> Operand:
+    return cuda.empty(shape, dtype) if cuda else np.empty(shape, dtype)
+
+
+def as_host_floats(value: Array, name: str) -> HostArray:
     array = on_host(value, name)
     if array.dtype in _BOX_TYPES:
         return array
@@ -56,13 +67,23 @@ def as_floats(value: Array, name: str) -> HostArray:
         return array.astype(np.float32)
 
 
-def as_boxes(value: Array, name: str = "boxes") -> HostArray:
-    boxes = as_floats(value, name)
+def as_floats(value: Array, name: str, cuda: Cuda | None = None) -> Operand:
+    """Float32 or float16; anything else is rounded to float32."""
+    if type(value) is np.ndarray and value.dtype is _FLOAT32 and value.flags.aligned:
+        return value
+    if cuda is None:
+        return as_host_floats(value, name)
+    array = cuda.read(value, name)
+    return array if array.dtype == "float16" else cuda.as_float32(array, name)
+
+
+def as_boxes(value: Array, name: str = "boxes", cuda: Cuda | None = None) -> Operand:
+    boxes = as_floats(value, name, cuda)
     shape = boxes.shape
     if len(shape) == 2 and shape[1] == 7:
         return boxes
     if shape == (0,):
-        return boxes.reshape(0, 7)
+        return empty((0, 7), "float32", cuda)
     hint = ""
     if len(shape) == 2 and shape[0] == 7:
         hint = f"; a [7, N] array goes in as {name}.T"
@@ -71,10 +92,12 @@ def as_boxes(value: Array, name: str = "boxes") -> HostArray:
     raise ValueError(f"{name}: shape is {list(shape)}, expected [N, 7]{hint}")
 
 
-def as_labels(value: Array | None) -> HostArray | None:
+def as_labels(value: Array | None, cuda: Cuda | None = None) -> Operand | None:
     """Integers. Whole floats pass too, as when labels are a column of a table of boxes."""
     if value is None:
         return None
+    if cuda and "int" in (array := cuda.read(value, "labels")).dtype:
+        return array
     labels = on_host(value, "labels")
     if labels.dtype.kind in "iu":
         return labels
@@ -86,28 +109,39 @@ def as_labels(value: Array | None) -> HostArray | None:
         raise ValueError(
             f"labels: that of box {box} is {labels.flat[box]}, expected an int32 value"
         )
-    return whole
+    return cuda.upload(whole) if cuda else whole
 
 
 def as_candidates(
-    boxes: Array, scores: Array, labels: Array | None
-) -> tuple[HostArray, HostArray, HostArray | None]:
-    return as_boxes(boxes), as_floats(scores, "scores"), as_labels(labels)
+    boxes: Array, scores: Array, labels: Array | None, cuda: Cuda | None
+) -> tuple[Operand, Operand, Operand | None]:
+    return (
+        as_boxes(boxes, "boxes", cuda),
+        as_floats(scores, "scores", cuda),
+        as_labels(labels, cuda),
+    )
 
 
-def as_points(value: Array) -> HostArray:
+def as_points(value: Array, cuda: Cuda | None) -> Operand:
     """[N, values], with each point's values adjacent."""
-    points = on_host(value, "points")
-    if points.ndim != 2 or points.shape[1] < 3:
-        raise ValueError(f"points: shape is {list(points.shape)}, expected [N, 3 or more]")
+    points = cuda.read(value, "points") if cuda else on_host(value, "points")
+    shape = points.shape
+    if len(shape) != 2 or shape[1] < 3:
+        raise ValueError(f"points: shape is {list(shape)}, expected [N, 3 or more]")
+    if isinstance(points, CudaArray):
+        row_step, value_step = points.steps
+        is_dense = value_step == 1 and row_step >= shape[1]
+        return cuda.copy(points) if cuda and not is_dense else points
     row_step, value_step = points.strides
-    if value_step == points.itemsize and row_step >= points.shape[1] * value_step:
+    if value_step == points.itemsize and row_step >= shape[1] * value_step:
         return points
     return np.ascontiguousarray(points)
 
 
-def as_output(out: Array) -> HostArray:
+def as_output(out: Array, cuda: Cuda | None = None) -> Operand:
     """The memory of `out` itself, for a kernel to write to."""
+    if cuda:
+        return cuda.read_output(out)
     array = out.detach().numpy() if is_tensor(out) and out.device.type == "cpu" else out
     if not isinstance(array, np.ndarray):
         raise TypeError(f"out: type is {type(out).__name__}, expected an array or a CPU tensor")

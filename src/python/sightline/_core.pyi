@@ -1,17 +1,35 @@
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 from numpy.typing import NDArray
 
 from sightline._nms import OnSight
 
 _Array: TypeAlias = NDArray[Any]
-_Candidates: TypeAlias = tuple[_Array, _Array, _Array | None]
+_Operand: TypeAlias = _Array | CudaArray
+_Target: TypeAlias = str | tuple[int, int] | None
+_Allocate: TypeAlias = Callable[[tuple[int, ...], str], CudaArray] | None
+_Candidates: TypeAlias = tuple[_Operand, _Operand, _Operand | None]
 _Pose: TypeAlias = tuple[list[float], list[float]]
 _Fields: TypeAlias = dict[str, Any]
 _Quantizations: TypeAlias = dict[str, tuple[float, int]]
+
+LEGACY_STREAM: int
+
+class CudaArray:
+    @property
+    def source(self) -> Any: ...
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def steps(self) -> tuple[int, ...]: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def dtype(self) -> str: ...
+    def export(self) -> Any: ...
 
 class VoxelForm(Enum):
     PADDED = 0
@@ -26,9 +44,12 @@ class KittiCamera:
     def image_boxes(self, objects: _Array, width: int, height: int, /) -> _Array: ...
 
 class PillarScatter:
-    def run(self, features: _Array, coords: _Array, /) -> _Array: ...
+    def run(self, features: _Operand, coords: _Operand, /) -> _Operand: ...
 
 class Pipeline:
+    @overload
+    def __init__(self, other: Pipeline, target: _Target, /) -> None: ...
+    @overload
     def __init__(
         self,
         path: str | PathLike[str],
@@ -36,18 +57,22 @@ class Pipeline:
         adapt_tensor: Callable[[Any, str], object],
         /,
     ) -> None: ...
+    def backend(self) -> str: ...
     def classes(self) -> list[str]: ...
     def tensor_names(self) -> list[str]: ...
     def past_sweeps(self) -> int: ...
     def network_settings(self) -> _Fields | None: ...
     def reset(self) -> None: ...
-    def prepare(self, points: _Array, stamp_ns: int | None, pose: _Pose | None, /) -> _Fields: ...
+    def prepare(
+        self, points: _Operand, stamp_ns: int | None, pose: _Pose | None, allocate: _Allocate, /
+    ) -> _Fields: ...
     def run_points(
         self,
-        points: _Array,
+        points: _Operand,
         stamp_ns: int | None,
         pose: _Pose | None,
         network: Callable[[_Fields], Mapping[str, Any]] | None,
+        allocate: _Allocate,
         /,
     ) -> _Fields: ...
     def run_tensors(
@@ -61,6 +86,11 @@ class Pipeline:
 def version() -> str: ...
 def available_backends() -> list[str]: ...
 def cpu_instruction_set() -> str: ...
+def any_may_be_on_cuda(*values: object) -> bool: ...
+def import_array(capsule: object, source: object, /) -> CudaArray: ...
+def allocate(shape: Sequence[int], dtype: str, target: _Target, /) -> CudaArray: ...
+def copy(source: _Operand, destination: _Operand, target: _Target, /) -> None: ...
+def synchronize(target: _Target, /) -> None: ...
 def on_sight_defaults() -> dict[str, float | bool]: ...
 def nms_options(
     metric: str,
@@ -71,60 +101,68 @@ def nms_options(
     max_keep: int | None,
     strategy: str,
 ) -> NmsOptions: ...
-def nms(candidates: _Candidates, options: NmsOptions, backend: str, threads: int, /) -> _Array: ...
+def nms(
+    candidates: _Candidates, options: NmsOptions, target: _Target, threads: int, /
+) -> _Array: ...
 def explain_nms(
-    candidates: _Candidates, options: NmsOptions, backend: str, threads: int, /
+    candidates: _Candidates, options: NmsOptions, target: _Target, threads: int, /
 ) -> tuple[_Array, _Array, int, int, int, int]: ...
 def nms_batch(
-    batch: Sequence[_Candidates], options: NmsOptions, backend: str, threads: int, /
+    batch: Sequence[_Candidates], options: NmsOptions, target: _Target, threads: int, /
 ) -> list[_Array]: ...
 def mask_row_length(box_count: int, /) -> int: ...
 def suppression_mask(
-    boxes: _Array, labels: _Array | None, out: _Array, rule: NmsOptions, backend: str, threads: int
+    boxes: _Operand,
+    labels: _Operand | None,
+    out: _Operand,
+    rule: NmsOptions,
+    target: _Target,
+    threads: int,
 ) -> None: ...
 def iou(
-    a: _Array,
-    b: _Array,
-    out: _Array,
+    a: _Operand,
+    b: _Operand,
+    out: _Operand,
     metric: str,
     overlap_only: bool,
-    backend: str,
+    target: _Target,
     threads: int,
     /,
 ) -> None: ...
-def floor(x: _Array, out: _Array, bfloat16: bool, backend: str, threads: int, /) -> None: ...
-def max(x: _Array, out: _Array, bfloat16: bool, backend: str, threads: int, /) -> None: ...
+def floor(x: _Operand, out: _Operand, bfloat16: bool, target: _Target, threads: int, /) -> None: ...
+def max(x: _Operand, out: _Operand, bfloat16: bool, target: _Target, threads: int, /) -> None: ...
 def select(
-    condition: _Array,
-    a: _Array,
-    b: _Array,
-    out: _Array,
+    condition: _Operand,
+    a: _Operand,
+    b: _Operand,
+    out: _Operand,
     bfloat16: bool,
-    backend: str,
+    target: _Target,
     threads: int,
     /,
 ) -> None: ...
 def upsample_nearest3d(
-    x: _Array,
-    out: _Array,
+    x: _Operand,
+    out: _Operand,
     scales: Sequence[float] | None,
     bfloat16: bool,
-    backend: str,
+    target: _Target,
     threads: int,
 ) -> None: ...
 def voxelize(
-    points: _Array,
+    points: _Operand,
     range: Sequence[float],
     voxel_size: Sequence[float],
     max_points: int,
     max_voxels: int,
     form: VoxelForm,
-    backend: str,
+    target: _Target,
     threads: int,
+    allocate: _Allocate,
     /,
-) -> tuple[_Array, _Array, _Array]: ...
+) -> tuple[_Operand, _Operand, _Operand]: ...
 def make_scatter(
-    range: Sequence[float], voxel_size: Sequence[float], channels: int, /
+    range: Sequence[float], voxel_size: Sequence[float], channels: int, target: _Target, /
 ) -> PillarScatter: ...
 def to_bottom_z(boxes: _Array, /) -> _Array: ...
 def from_bottom_z(boxes: _Array, /) -> _Array: ...

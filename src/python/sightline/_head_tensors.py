@@ -3,13 +3,15 @@
 import functools
 import operator
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from sightline._arguments import is_number, require
-from sightline._arrays import Array, as_floats, is_tensor, on_host
+from sightline._arrays import Array, as_host_floats, on_host
+from sightline._core import CudaArray
+from sightline._cuda import Cuda, is_tensor
 
 #: By tensor name: a scale, or a scale and a zero point.
 Quantization: TypeAlias = Mapping[str, float | tuple[float, int]]
@@ -21,19 +23,41 @@ def _torch_types() -> frozenset[Any]:
     return frozenset((torch.float32, torch.float16, torch.bfloat16, torch.int8, torch.uint8))
 
 
+def _refuse_quantized(value: Array, name: str) -> None:
+    if is_tensor(value) and value.is_quantized:
+        raise TypeError(
+            f"{name}: dtype is {value.dtype}, expected its .int_repr(), with its scale and "
+            "zero point as `quantization`"
+        )
+
+
 def adapt_tensor(value: Array, name: str) -> object:
     """A DLPack capsule or a NumPy array. A type that no head reads is left for it to report."""
     if is_tensor(value):
         if value.dtype in _torch_types():
             torch = sys.modules["torch"]
             return torch.to_dlpack(value if value.is_cpu else value.detach().cpu())
-        if value.is_quantized:
-            raise TypeError(
-                f"{name}: dtype is {value.dtype}, expected its .int_repr(), with its scale and "
-                "zero point as `quantization`"
-            )
+        _refuse_quantized(value, name)
     array = on_host(value, name)
-    return as_floats(array, name) if array.dtype == np.float64 else array
+    return as_host_floats(array, name) if array.dtype == np.float64 else array
+
+
+def as_dict(tensors: Mapping[str, Array], names: Sequence[str]) -> dict[str, Array]:
+    """Fetches each of `names` once, and no other entry, as those of an .npz file load on demand."""
+    if type(tensors) is dict:
+        return tensors
+    return {name: tensors[name] if name in names else None for name in tensors}
+
+
+def on_device(tensors: dict[str, Array], names: Sequence[str], cuda: Cuda) -> dict[str, Array]:
+    """With a CudaArray for each of `names`."""
+
+    def read(name: str) -> CudaArray:
+        _refuse_quantized(tensors[name], name)
+        array = cuda.read(tensors[name], name)
+        return cuda.as_float32(array, name) if array.dtype == "float64" else array
+
+    return tensors | {name: read(name) for name in names if tensors.get(name) is not None}
 
 
 def require_mapping(tensors: Mapping[str, Array], name: str) -> Mapping[str, Array]:

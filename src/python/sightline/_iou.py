@@ -1,19 +1,27 @@
 """How much boxes overlap."""
 
-import numpy as np
-
 from sightline import _core
 from sightline._arguments import names_wrong_arguments
-from sightline._arrays import Array, as_boxes, like
+from sightline._arrays import Array, as_boxes, empty, like
+from sightline._cuda import cuda_for
 
 
 def _measure(
-    a: Array, b: Array, metric: str, aligned: bool, backend: str, threads: int, *, ratio: bool
+    a: Array,
+    b: Array,
+    metric: str,
+    aligned: bool,
+    backend: str | None,
+    threads: int,
+    *,
+    ratio: bool,
 ) -> Array:
-    first, second = as_boxes(a, "a"), as_boxes(b, "b")
-    values = np.empty((len(first),) if aligned else (len(first), len(second)), np.float32)
-    _core.iou(first, second, values, metric, not ratio, backend, threads)
-    return like(values, a)
+    cuda = cuda_for(backend, ("a", "b"), a, b)
+    first, second = as_boxes(a, "a", cuda), as_boxes(b, "b", cuda)
+    rows = first.shape[0]
+    values = empty((rows,) if aligned else (rows, second.shape[0]), "float32", cuda)
+    _core.iou(first, second, values, metric, not ratio, cuda.target if cuda else backend, threads)
+    return like(values, a, cuda)
 
 
 @names_wrong_arguments
@@ -23,7 +31,7 @@ def iou(
     *,
     metric: str = "iou_bev",
     aligned: bool = False,
-    backend: str = "cpu",
+    backend: str | None = None,
     threads: int = 1,
 ) -> Array:
     """The IoU of each of N boxes with each of M, as float32 [N, M].
@@ -36,7 +44,7 @@ def iou(
         b: [M, 7].
         metric: "iou_bev", "iou_3d" or "iou_aligned" (yaw ignored).
         aligned: Pairs a[i] with b[i] only, and returns [N].
-        backend: One of `available_backends()`.
+        backend: One of `available_backends()`. None is "cuda" for CUDA arrays, otherwise "cpu".
         threads: Large inputs are spread over this many.
     """
     return _measure(a, b, metric, aligned, backend, threads, ratio=True)
@@ -49,7 +57,7 @@ def overlap(
     *,
     metric: str = "iou_bev",
     aligned: bool = False,
-    backend: str = "cpu",
+    backend: str | None = None,
     threads: int = 1,
 ) -> Array:
     """As `iou`, but the shared area in square metres, or for "iou_3d" the shared volume."""

@@ -3,12 +3,23 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-
-import numpy as np
+from itertools import chain
 
 from sightline import _core
 from sightline._arguments import is_number, name_wrong_argument, names_wrong_arguments, require
-from sightline._arrays import Array, HostArray, as_boxes, as_candidates, as_labels, as_output, like
+from sightline._arrays import (
+    Array,
+    Operand,
+    as_boxes,
+    as_candidates,
+    as_labels,
+    as_output,
+    empty,
+    like,
+)
+from sightline._cuda import Cuda, cuda_for
+
+_CANDIDATES = ("boxes", "scores", "labels")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +65,7 @@ def nms(
     top_k: int | None = None,
     max_keep: int | None = None,
     strategy: str = "auto",
-    backend: str = "cpu",
+    backend: str | None = None,
     threads: int = 1,
     class_thresholds: Mapping[int, float] | None = None,
     on_sight: OnSight | None = None,
@@ -74,7 +85,7 @@ def nms(
         top_k: Only this many of the best valid boxes enter NMS.
         max_keep: At most this many are returned.
         strategy: "auto", "grid" or "mask". All give the same result.
-        backend: One of `available_backends()`.
+        backend: One of `available_backends()`. None is "cuda" for CUDA arrays, otherwise "cpu".
         threads: For the mask strategy. The grid runs a frame on one thread; see `nms_batch`.
         class_thresholds: Replaces `threshold` for these labels.
         on_sight: Settings of that metric, and an error with any other.
@@ -83,11 +94,13 @@ def nms(
         options = _core.nms_options(
             metric, threshold, class_thresholds, on_sight, top_k, max_keep, strategy
         )
-        kept = _core.nms(as_candidates(boxes, scores, labels), options, backend, threads)
+        cuda = cuda_for(backend, _CANDIDATES, boxes, scores, labels)
+        candidates = as_candidates(boxes, scores, labels, cuda)
+        kept = _core.nms(candidates, options, cuda.target if cuda else backend, threads)
     except TypeError:
         name_wrong_argument(locals())
         raise
-    return like(kept, boxes)
+    return like(kept, boxes, cuda)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +128,7 @@ def explain_nms(
     top_k: int | None = None,
     max_keep: int | None = None,
     strategy: str = "auto",
-    backend: str = "cpu",
+    backend: str | None = None,
     threads: int = 1,
     class_thresholds: Mapping[int, float] | None = None,
     on_sight: OnSight | None = None,
@@ -124,16 +137,18 @@ def explain_nms(
     options = _core.nms_options(
         metric, threshold, class_thresholds, on_sight, top_k, max_keep, strategy
     )
-    candidates = as_candidates(boxes, scores, labels)
-    kept, suppressed_by, *counts = _core.explain_nms(candidates, options, backend, threads)
-    return NmsResult(like(kept, boxes), like(suppressed_by, boxes), *counts)
+    cuda = cuda_for(backend, _CANDIDATES, boxes, scores, labels)
+    candidates = as_candidates(boxes, scores, labels, cuda)
+    target = cuda.target if cuda else backend
+    kept, suppressed_by, *counts = _core.explain_nms(candidates, options, target, threads)
+    return NmsResult(like(kept, boxes, cuda), like(suppressed_by, boxes, cuda), *counts)
 
 
 def _as_frame(
-    number: int, boxes: Array, scores: Array, labels: Array | None
-) -> tuple[HostArray, HostArray, HostArray | None]:
+    number: int, boxes: Array, scores: Array, labels: Array | None, cuda: Cuda | None
+) -> tuple[Operand, Operand, Operand | None]:
     try:
-        return as_candidates(boxes, scores, labels)
+        return as_candidates(boxes, scores, labels, cuda)
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"frame {number}: {error}") from None
@@ -150,7 +165,7 @@ def nms_batch(
     top_k: int | None = None,
     max_keep: int | None = None,
     strategy: str = "auto",
-    backend: str = "cpu",
+    backend: str | None = None,
     threads: int = 1,
     class_thresholds: Mapping[int, float] | None = None,
     on_sight: OnSight | None = None,
@@ -165,11 +180,15 @@ def nms_batch(
     options = _core.nms_options(
         metric, threshold, class_thresholds, on_sight, top_k, max_keep, strategy
     )
-    frames = [
-        _as_frame(frame, boxes[frame], scores[frame], None if labels is None else labels[frame])
+    given = [
+        (boxes[frame], scores[frame], None if labels is None else labels[frame])
         for frame in range(len(boxes))
     ]
-    return list(map(like, _core.nms_batch(frames, options, backend, threads), boxes))
+    names = (f"{name}[{frame}]" for frame in range(len(given)) for name in _CANDIDATES)
+    cuda = cuda_for(backend, names, *chain.from_iterable(given))
+    frames = [_as_frame(number, *frame, cuda) for number, frame in enumerate(given)]
+    kept = _core.nms_batch(frames, options, cuda.target if cuda else backend, threads)
+    return [like(indices, frame[0], cuda) for indices, frame in zip(kept, given, strict=True)]
 
 
 @names_wrong_arguments
@@ -179,7 +198,7 @@ def suppression_mask(
     *,
     metric: str,
     out: Array | None = None,
-    backend: str = "cpu",
+    backend: str | None = None,
     labels: Array | None = None,
     threads: int = 1,
     class_thresholds: Mapping[int, float] | None = None,
@@ -188,12 +207,14 @@ def suppression_mask(
     """int16 [N, N rounded up to 16]: 0 where two boxes suppress each other, otherwise 1.
 
     The diagonal, the padding, and the row and column of an invalid box are 1. `out`, if given, is
-    a C-contiguous array or CPU tensor of that type and shape; it is filled and returned. The other
-    arguments are those of `nms`.
+    a C-contiguous array of that type and shape, where the boxes are; it is filled and returned.
+    The other arguments are those of `nms`.
     """
     rule = _core.nms_options(metric, threshold, class_thresholds, on_sight, None, None, "mask")
-    rows = as_boxes(boxes)
-    shape = (len(rows), _core.mask_row_length(len(rows)))
-    mask = np.empty(shape, np.int16) if out is None else as_output(out)
-    _core.suppression_mask(rows, as_labels(labels), mask, rule, backend, threads)
-    return like(mask, boxes) if out is None else out
+    cuda = cuda_for(backend, ("boxes", "labels", "out"), boxes, labels, out)
+    rows, classes = as_boxes(boxes, "boxes", cuda), as_labels(labels, cuda)
+    count = rows.shape[0]
+    shape = (count, _core.mask_row_length(count))
+    mask = empty(shape, "int16", cuda) if out is None else as_output(out, cuda)
+    _core.suppression_mask(rows, classes, mask, rule, cuda.target if cuda else backend, threads)
+    return like(mask, boxes, cuda) if out is None or cuda else out

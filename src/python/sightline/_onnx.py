@@ -89,7 +89,7 @@ class OnnxNetwork:
             self._scatter = PillarScatter(
                 range=self._range, voxel_size=self._voxel_size, channels=encoded.shape[1]
             )
-        canvas = self._scatter(encoded, frame.coords)
+        canvas = self._scatter(encoded, on_host(frame.coords, "coords"))
         return backbone.run(canvas[None], ("frames", "channels", "rows", "columns"))
 
 

@@ -3,15 +3,24 @@
 import operator
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from sightline import _core
-from sightline._arguments import names_wrong_arguments, require
+from sightline._arguments import name_wrong_argument, names_wrong_arguments, require
 from sightline._arrays import Array, as_candidates, as_points
-from sightline._head_tensors import Quantization, adapt_tensor, as_quantization, require_mapping
+from sightline._core import any_may_be_on_cuda
+from sightline._cuda import MOST_STREAMS, Cuda, Stream, cuda_for
+from sightline._head_tensors import (
+    Quantization,
+    adapt_tensor,
+    as_dict,
+    as_quantization,
+    on_device,
+    require_mapping,
+)
 from sightline._onnx import OnnxNetwork
 from sightline._pose import Pose, PoseLists, as_pose
 from sightline._results import Detections, PreparedFrame, as_detections, as_prepared_frame
@@ -30,10 +39,6 @@ def _as_stamp(stamp_ns: int | None) -> int | None:
     return stamp
 
 
-def _call_network(network: Network, points: Array, fields: dict[str, Any]) -> Mapping[str, Array]:
-    return require_mapping(network(as_prepared_frame(fields, points)), "the network's result")
-
-
 class Pipeline:
     """Takes a cloud, a network's output or ready-made boxes to detections.
 
@@ -47,6 +52,8 @@ class Pipeline:
             It replaces the config's `network`. What it raises reaches the caller of `run`.
         model_dir: The folder of the ONNX files that the config's `network` names, if not the
             config's own. They and the onnxruntime package are loaded for the first cloud.
+        backend: Replaces the config's `runtime.backend`. Unless this or an override names one, a
+            config for "cpu" runs a frame of CUDA arrays on "cuda", on their device.
     """
 
     @names_wrong_arguments
@@ -57,10 +64,23 @@ class Pipeline:
         overrides: Sequence[str] = (),
         network: Network | None = None,
         model_dir: str | PathLike[str] | None = None,
+        backend: str | None = None,
     ) -> None:
+        if backend is not None:
+            name_wrong_argument({"overrides": overrides, "backend": backend})
+            overrides = [*overrides, f"runtime.backend={backend}"]
         self._native = _core.Pipeline(config, overrides, adapt_tensor)
-        self._warns_of_no_pose = self._native.past_sweeps() > 0
-        self._takes_tensors = bool(self._native.tensor_names())
+        configured = self._native.backend()
+        is_named = any(each.partition("=")[0].strip() == "runtime.backend" for each in overrides)
+        self._backend = configured if is_named or configured != "cpu" else None
+        #: Where `_native` runs, if that is on CUDA. Other streams get a native object of their own.
+        self._target = (0, _core.LEGACY_STREAM) if configured == "cuda" else None
+        self._native_on = lru_cache(MOST_STREAMS)(partial(_core.Pipeline, self._native))
+        self._keeps_sweeps = self._native.past_sweeps() > 0
+        self._sweeps: tuple[_core.Pipeline, Stream | None] | None = None
+        self._names = self._native.tensor_names()
+        self._warns_of_no_pose = self._keeps_sweeps
+        self._takes_tensors = bool(self._names)
         self._network = self._choose_network(network, model_dir)
 
     @property
@@ -75,7 +95,8 @@ class Pipeline:
 
     def reset(self) -> None:
         """Forgets all past sweeps, for a new sequence."""
-        self._native.reset()
+        (self._native if self._sweeps is None else self._sweeps[0]).reset()
+        self._sweeps = None
 
     def prepare(
         self, points: Array, *, stamp_ns: int | None = None, world_from_sensor: Pose | None = None
@@ -84,8 +105,11 @@ class Pipeline:
 
         The arguments are those of `run`, which then takes the network's tensors.
         """
-        fields = self._native.prepare(as_points(points), *self._place(stamp_ns, world_from_sensor))
-        return as_prepared_frame(fields, points)
+        place = self._place(stamp_ns, world_from_sensor)
+        native, _, cuda = self._route_cloud(points)
+        rows = as_points(points, cuda)
+        fields = native.prepare(rows, *place, cuda.empty if cuda else None)
+        return as_prepared_frame(fields, points, cuda)
 
     def run(
         self,
@@ -108,12 +132,21 @@ class Pipeline:
         if isinstance(frame, (dict, Mapping)):
             self._require_head(frame)
             scales = None if quantization is None else as_quantization(quantization, frame)
-            return as_detections(*self._native.run_tensors(frame, scales))
+            if type(frame) is dict and not any_may_be_on_cuda(*frame.values()):
+                return as_detections(*self._native.run_tensors(frame, scales))
+            native, tensors, cuda = self._route_tensors(frame)
+            fields, model = native.run_tensors(tensors, scales)
+            return as_detections(fields, model, cuda)
         if quantization is not None:
             raise TypeError("quantization: the frame is a cloud, expected a mapping of tensors")
         place = self._place(stamp_ns, world_from_sensor)
-        network = None if self._network is None else partial(_call_network, self._network, frame)
-        return as_detections(self._native.run_points(as_points(frame), *place, network), frame)
+        native, target, cuda = self._route_cloud(frame)
+        network = None
+        if self._network is not None:
+            network = partial(self._call_network, self._network, frame, target, cuda)
+        rows = as_points(frame, cuda)
+        fields = native.run_points(rows, *place, network, cuda.empty if cuda else None)
+        return as_detections(fields, frame, cuda)
 
     def run_batch(
         self, tensors: Mapping[str, Array], *, quantization: Quantization | None = None
@@ -121,8 +154,9 @@ class Pipeline:
         """As `run`, for each frame along the first axis of the head's tensors."""
         self._require_head(require_mapping(tensors, "tensors"))
         scales = None if quantization is None else as_quantization(quantization, tensors)
-        frames, model = self._native.run_batch(tensors, scales)
-        return [as_detections(fields, model) for fields in frames]
+        native, operands, cuda = self._route_tensors(tensors)
+        frames, model = native.run_batch(operands, scales)
+        return [as_detections(fields, model, cuda) for fields in frames]
 
     def run_boxes(self, boxes: Array, scores: Array, labels: Array | None = None) -> Detections:
         """Takes ready-made boxes, such as a network's, through the score threshold and NMS steps.
@@ -132,7 +166,51 @@ class Pipeline:
             scores: [N].
             labels: [N] indices into `classes`. Without them, every box has label 0.
         """
-        return as_detections(self._native.run_boxes(as_candidates(boxes, scores, labels)), boxes)
+        cuda = cuda_for(self._backend, ("boxes", "scores", "labels"), boxes, scores, labels)
+        # Their filter runs on the host, whatever the back end.
+        fields = self._native.run_boxes(as_candidates(boxes, scores, labels, None))
+        return as_detections(fields, boxes, cuda)
+
+    def _native_for(self, target: Stream | None) -> _core.Pipeline:
+        return self._native if target == self._target else self._native_on(target)
+
+    def _route_cloud(self, points: Array) -> tuple[_core.Pipeline, Stream | None, Cuda | None]:
+        """A sequence stays where its sweeps are. A cloud from elsewhere goes through the host."""
+        cuda = cuda_for(self._backend, ("points",), points)
+        target = cuda.target if cuda else self._target
+        native, target = self._sweeps or (self._native_for(target), target)
+        if self._keeps_sweeps:
+            self._sweeps = native, target
+        return native, target, cuda if cuda and cuda.target == target else None
+
+    def _cuda_for_tensors(self, tensors: dict[str, Array]) -> Cuda | None:
+        if not any_may_be_on_cuda(*tensors.values()):
+            return None
+        return cuda_for(self._backend, self._names, *map(tensors.get, self._names))
+
+    def _route_tensors(
+        self, given: Mapping[str, Array]
+    ) -> tuple[_core.Pipeline, dict[str, Array], Cuda | None]:
+        tensors = as_dict(given, self._names)
+        if cuda := self._cuda_for_tensors(tensors):
+            return self._native_for(cuda.target), on_device(tensors, self._names, cuda), cuda
+        return self._native, tensors, None
+
+    def _call_network(
+        self,
+        network: Network,
+        points: Array,
+        target: Stream | None,
+        cuda: Cuda | None,
+        fields: dict[str, Any],
+    ) -> dict[str, Array]:
+        result = network(as_prepared_frame(fields, points, cuda))
+        tensors = as_dict(require_mapping(result, "the network's result"), self._names)
+        source = None if target is None else self._cuda_for_tensors(tensors)
+        if target is None or source is None or source.target[0] != target[0]:
+            return tensors
+        reader = source if source.target == target else Cuda(None, *target)
+        return on_device(tensors, self._names, reader)
 
     def _choose_network(
         self, network: Network | None, model_dir: str | PathLike[str] | None

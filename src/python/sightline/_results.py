@@ -1,12 +1,13 @@
 """What a Pipeline returns."""
 
-import sys
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from sightline._arrays import Array, is_tensor, like
+from sightline._arrays import Array, like
+from sightline._core import CudaArray
+from sightline._cuda import Cuda, library_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,26 +63,27 @@ class Detections:
         """float32 [N, 2]: the extras "vx" and "vy". None if the head has no velocity."""
         if "vx" not in self.extras or "vy" not in self.extras:
             return None
-        library = sys.modules["torch"] if is_tensor(self.boxes) else np
-        return library.stack((self.extras["vx"], self.extras["vy"]), 1)
+        return library_of(self.boxes).stack((self.extras["vx"], self.extras["vy"]), 1)
 
 
-def as_prepared_frame(fields: dict[str, Any], points: Array) -> PreparedFrame:
+def as_prepared_frame(fields: dict[str, Any], points: Array, cuda: Cuda | None) -> PreparedFrame:
     """Its arrays are of the kind of `points`."""
     for name, value in fields.items():
-        if isinstance(value, np.ndarray):
-            fields[name] = like(value, points)
+        if isinstance(value, np.ndarray | CudaArray):
+            fields[name] = like(value, points, cuda)
     if fields["points"] is None:
         fields["points"] = points
     return PreparedFrame(**fields)
 
 
-def as_detections(fields: dict[str, Any], model: Array) -> Detections:
+def as_detections(fields: dict[str, Any], model: Array, cuda: Cuda | None = None) -> Detections:
     """Its arrays are of the kind of `model`."""
-    if type(model) is not np.ndarray and is_tensor(model):
+    if type(model) is not np.ndarray:
         for name in ("boxes", "scores", "labels", "candidate_indices"):
-            fields[name] = like(fields[name], model)
-        fields["extras"] = {name: like(values, model) for name, values in fields["extras"].items()}
+            fields[name] = like(fields[name], model, cuda)
+        fields["extras"] = {
+            name: like(values, model, cuda) for name, values in fields["extras"].items()
+        }
     # A frozen dataclass's own __init__ would double the cost of a call.
     detections = object.__new__(Detections)
     object.__setattr__(detections, "__dict__", fields)

@@ -1,17 +1,20 @@
 """Points to voxels, bit for bit as in training."""
 
 from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import cast
 
 import numpy as np
 
 from sightline import _core
 from sightline._arguments import names_wrong_arguments
-from sightline._arrays import Array, HostArray, as_floats, as_points, like, on_host
-from sightline._core import VoxelForm
+from sightline._arrays import Array, as_host_floats, as_points, like, on_host
+from sightline._core import CudaArray, VoxelForm
+from sightline._cuda import MOST_STREAMS, Cuda, cuda_for, cuda_of
 
 
-def _as_grid(*grid: Sequence[float]) -> tuple[list[float], list[float]]:
-    bounds, size = ([float(value) for value in values] for values in grid)
+def _as_grid(bounds: Sequence[float], size: Sequence[float]) -> tuple[list[float], list[float]]:
+    bounds, size = list(map(float, bounds)), list(map(float, size))
     if len(bounds) != 6:
         raise ValueError(f"range is {bounds}, expected the least x, y, z and the greatest x, y, z")
     if len(size) != 3:
@@ -24,12 +27,16 @@ def _voxelize(
     grid: tuple[Sequence[float], Sequence[float]],
     caps: tuple[int, int],
     form: VoxelForm,
-    backend: str,
+    backend: str | None,
     threads: int,
 ) -> tuple[Array, Array, Array]:
-    arrays = _core.voxelize(as_points(points), *_as_grid(*grid), *caps, form, backend, threads)
-    first, coords, counts = (like(array, points) for array in arrays)
-    return first, coords, counts
+    cuda = cuda_for(backend, ("points",), points)
+    rows = as_points(points, cuda)
+    target, allocate = (cuda.target, cuda.empty) if cuda else (backend, None)
+    first, coords, counts = _core.voxelize(
+        rows, *_as_grid(*grid), *caps, form, target, threads, allocate
+    )
+    return like(first, points, cuda), like(coords, points, cuda), like(counts, points, cuda)
 
 
 @names_wrong_arguments
@@ -41,7 +48,7 @@ def voxelize(
     max_points: int,
     max_voxels: int,
     mean: bool = False,
-    backend: str = "cpu",
+    backend: str | None = None,
     threads: int = 1,
 ) -> tuple[Array, Array, Array]:
     """Sorts points into voxels, which are numbered by first appearance.
@@ -56,7 +63,7 @@ def voxelize(
         max_points: A voxel keeps its first points, up to this many.
         max_voxels: With this many voxels, new cells are skipped and the others go on filling.
         mean: Returns the mean of each voxel's points, [V, values], instead of the points.
-        backend: One of `available_backends()`.
+        backend: One of `available_backends()`. None is "cuda" for CUDA arrays, otherwise "cpu".
         threads: Results do not depend on it.
 
     Returns:
@@ -73,7 +80,7 @@ def voxelize_dynamic(
     *,
     range: Sequence[float],
     voxel_size: Sequence[float],
-    backend: str = "cpu",
+    backend: str | None = None,
     threads: int = 1,
 ) -> tuple[Array, Array, Array]:
     """As `voxelize`, with no caps. The first result is int32 [N]: each point's voxel, or -1."""
@@ -89,22 +96,42 @@ class PillarScatter:
         range: As in `voxelize`. It is one cell tall.
         voxel_size: As in `voxelize`.
         channels: The encoder's values for each pillar.
+        backend: As in `voxelize`.
     """
 
     @names_wrong_arguments
     def __init__(
-        self, *, range: Sequence[float], voxel_size: Sequence[float], channels: int
+        self,
+        *,
+        range: Sequence[float],
+        voxel_size: Sequence[float],
+        channels: int,
+        backend: str | None = None,
     ) -> None:
-        self._native = _core.make_scatter(*_as_grid(range, voxel_size), channels)
+        make = partial(_core.make_scatter, *_as_grid(range, voxel_size), channels)
+        self._backend = backend
+        self._native_on = lru_cache(MOST_STREAMS)(make)
+        self._target = (0, _core.LEGACY_STREAM) if backend == "cuda" else backend
+        self._native_on(self._target)
 
-    def __call__(self, features: Array, coords: Array) -> HostArray:
-        """The canvas, as a read-only float32 NumPy array [channels, cells in y, cells in x].
+    def __call__(self, features: Array, coords: Array) -> Array:
+        """The float32 canvas [channels, cells in y, cells in x].
 
-        It is this object's own memory, which the next call overwrites.
+        It is this object's own memory, which the next call overwrites: a read-only NumPy array,
+        or for CUDA tensors a tensor, which must not be written. Other CUDA arrays give a new one.
 
         Args:
             features: [pillars, channels].
-            coords: int32 [pillars, 3]: each pillar's cell as z, y, x.
+            coords: int32 [pillars, 3]: each pillar's cell as z, y, x. One off the grid is an error
+                on the host. On a GPU, where that would take a wait, its pillar is left out.
         """
-        values = as_floats(features, "features").astype(np.float32, copy=False)
-        return self._native.run(values, on_host(coords, "coords"))
+        if cuda := cuda_for(self._backend, ("features", "coords"), features, coords):
+            encoded = cuda.as_float32(cuda.read(features, "features"), "features")
+            cells = cuda.read(coords, "coords")
+            return cuda.lend(cast(CudaArray, self._native_on(cuda.target).run(encoded, cells)))
+        values = as_host_floats(features, "features").astype(np.float32, copy=False)
+        canvas = self._native_on(self._target).run(values, on_host(coords, "coords"))
+        if isinstance(canvas, CudaArray):
+            return Cuda(None, 0).download(canvas)
+        cuda = cuda_of(features)
+        return cuda.give(cuda.upload(canvas)) if cuda else canvas

@@ -1,6 +1,6 @@
 """Four tensor operators: floor, max, select and upsample_nearest3d.
 
-Operands are NumPy arrays or torch tensors (bfloat16 too) of up to 8 dimensions, with any strides.
+Operands are NumPy arrays, torch tensors or CUDA arrays, with up to 8 dimensions and any strides.
 Types are never promoted. `out`, if given, is filled and returned. It has the result's type and
 shape, and may not overlap an input, except that floor and select work exactly in place.
 """
@@ -8,56 +8,77 @@ shape, and may not overlap an input, except that floor and select work exactly i
 import operator
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from sightline import _core
 from sightline._arguments import names_wrong_arguments
-from sightline._arrays import Array, HostArray, as_output, is_tensor, like, on_host
+from sightline._arrays import Array, Operand, as_output, like, on_host
+from sightline._cuda import Cuda, cuda_for, is_python_number, is_tensor
 
 __all__ = ["floor", "max", "select", "upsample_nearest3d"]
 
 
+def _is_bfloat16(value: Array) -> bool:
+    return is_tensor(value) and value.dtype == sys.modules["torch"].bfloat16
+
+
+def _as_scalar(number: float, dtype: Any) -> Any:
+    converted = np.asarray(number).astype(dtype)
+    if converted.dtype.kind in "iub" and converted.item() != number:
+        raise ValueError(f"select: {number} is not a value of {dtype}")
+    return converted
+
+
 class _Values:
-    """The operands of one call that share a type. NumPy has no bfloat16, so it goes as int16."""
+    """The operands of one call that share a type.
 
-    def __init__(self, model: Array) -> None:
+    On the host, bfloat16 goes as int16 with a flag, since NumPy lacks it.
+    """
+
+    def __init__(self, model: Array, backend: str | None, cuda: Cuda | None) -> None:
         self._model = model
-        self.bfloat16 = self._is_bfloat16(model)
-
-    @staticmethod
-    def _is_bfloat16(value: Array) -> bool:
-        return is_tensor(value) and value.dtype == sys.modules["torch"].bfloat16
+        self._cuda = cuda
+        self.where = cuda.target if cuda else backend
+        self.bfloat16 = type(model) is not np.ndarray and cuda is None and _is_bfloat16(model)
 
     def _bits(self, value: Array, name: str) -> Array:
-        if self._is_bfloat16(value) != self.bfloat16:
+        if self._cuda is None and _is_bfloat16(value) != self.bfloat16:
             raise ValueError(f"{name}: bfloat16 and another type are mixed, expected one type")
         return value.detach().view(sys.modules["torch"].int16) if self.bfloat16 else value
 
-    def read(self, value: Array, name: str) -> HostArray:
-        return on_host(self._bits(value, name), name)
+    def read(self, value: Array, name: str) -> Operand:
+        if self._cuda:
+            return self._cuda.read(value, name)
+        is_plain = type(value) is np.ndarray and not self.bfloat16
+        return on_host(value if is_plain else self._bits(value, name), name)
 
-    def from_number(self, number: float) -> Array:
-        if self.bfloat16:
-            return self._model.new_tensor(number)
-        dtype = self.read(self._model, "a").dtype
-        converted = np.asarray(number).astype(dtype)
-        if dtype.kind != "f" and converted.item() != number:
-            raise ValueError(f"select: {number} is not a value of {dtype}")
-        return converted
+    def read_number(self, number: float, other: Operand) -> Operand:
+        """In the type of the model, which `other` was read from."""
+        if _is_bfloat16(self._model):
+            return self.read(self._model.new_tensor(number), "a")
+        scalar = _as_scalar(number, other.dtype)
+        if self._cuda is None:
+            return np.asarray(scalar)
+        return self._cuda.upload(scalar.view(f"u{scalar.itemsize}"), str(other.dtype))
 
-    def target(self, out: Array | None, model: HostArray, shape: tuple[int, ...]) -> HostArray:
-        """`out`'s memory, or a new array with the model's type and order of axes."""
+    def target(self, out: Array | None, model: Operand, shape: tuple[int, ...]) -> Operand:
+        """`out`'s memory, or a new array of the model's type: on the host, in its order of axes."""
         if out is None:
+            if self._cuda:
+                return self._cuda.empty(shape, str(model.dtype))
             return np.empty_like(model, shape=shape)
-        array = as_output(self._bits(out, "out"))
+        array = as_output(self._bits(out, "out"), self._cuda)
         if array.shape != shape or array.dtype != model.dtype:
             raise ValueError(
                 f"out is {array.dtype} {list(array.shape)}, expected {model.dtype} {list(shape)}"
             )
         return array
 
-    def result(self, out: Array | None, target: HostArray) -> Array:
+    def result(self, out: Array | None, target: Operand) -> Array:
+        if self._cuda:
+            return self._cuda.give(target)
         if out is not None:
             return out
         result = like(target, self._model)
@@ -65,28 +86,31 @@ class _Values:
 
 
 @names_wrong_arguments
-def floor(x: Array, *, out: Array | None = None, backend: str = "cpu", threads: int = 1) -> Array:
+def floor(
+    x: Array, *, out: Array | None = None, backend: str | None = None, threads: int = 1
+) -> Array:
     """Rounds down. Integers, NaN, infinities and -0 pass through; `out=x` works in place."""
-    values = _Values(x)
+    values = _Values(x, backend, cuda_for(backend, ("x", "out"), x, out))
     source = values.read(x, "x")
     target = values.target(out, source, source.shape)
-    _core.floor(source, target, values.bfloat16, backend, threads)
+    _core.floor(source, target, values.bfloat16, values.where, threads)
     return values.result(out, target)
 
 
 @names_wrong_arguments
-def max(x: Array, *, backend: str = "cpu", threads: int = 1) -> Array:
-    """The largest of all elements, as a NumPy scalar or a tensor of no dimensions.
+def max(x: Array, *, backend: str | None = None, threads: int = 1) -> Array:
+    """The largest of all elements, as a NumPy scalar or an array of no dimensions.
 
     Any NaN gives NaN, and +0 beats -0. An empty input raises ValueError.
     """
-    values = _Values(x)
+    values = _Values(x, backend, cuda_for(backend, ("x",), x))
     source = values.read(x, "x")
     if source.size == 0:
         raise ValueError(f"max: shape is {list(source.shape)}, expected at least one element")
     target = values.target(None, source, ())
-    _core.max(source, target, values.bfloat16, backend, threads)
-    return values.result(None, target)[()]
+    _core.max(source, target, values.bfloat16, values.where, threads)
+    largest = values.result(None, target)
+    return largest[()] if type(largest) is np.ndarray else largest
 
 
 @names_wrong_arguments
@@ -96,25 +120,29 @@ def select(
     b: Array,
     *,
     out: Array | None = None,
-    backend: str = "cpu",
+    backend: str | None = None,
     threads: int = 1,
 ) -> Array:
     """`a` where the condition (bool or uint8) is true and `b` elsewhere, broadcast as in NumPy.
 
     `a` and `b` share a type. A Python number takes that of the other.
     """
-    a_is_number, b_is_number = (type(value) in (bool, int, float) for value in (a, b))
+    a_is_number, b_is_number = is_python_number(a), is_python_number(b)
     if a_is_number and b_is_number:
         a, b = (like(np.asarray(value), condition) for value in np.array([a, b]))
-    elif a_is_number:
-        a = _Values(b).from_number(a)
-    elif b_is_number:
-        b = _Values(a).from_number(b)
-    values = _Values(b if a_is_number else a)
-    flags, first, second = on_host(condition, "condition"), values.read(a, "a"), values.read(b, "b")
+        a_is_number = b_is_number = False
+    cuda = cuda_for(backend, ("a", "b", "condition", "out"), a, b, condition, out)
+    values = _Values(b if a_is_number else a, backend, cuda)
+    flags = cuda.read(condition, "condition") if cuda else on_host(condition, "condition")
+    if a_is_number:
+        second = values.read(b, "b")
+        first = values.read_number(a, second)
+    else:
+        first = values.read(a, "a")
+        second = values.read_number(b, first) if b_is_number else values.read(b, "b")
     shape = np.broadcast_shapes(flags.shape, first.shape, second.shape)
     target = values.target(out, second if second.size > first.size else first, shape)
-    _core.select(flags, first, second, target, values.bfloat16, backend, threads)
+    _core.select(flags, first, second, target, values.bfloat16, values.where, threads)
     return values.result(out, target)
 
 
@@ -125,7 +153,7 @@ def upsample_nearest3d(
     *,
     scales: Sequence[float] | None = None,
     out: Array | None = None,
-    backend: str = "cpu",
+    backend: str | None = None,
     threads: int = 1,
 ) -> Array:
     """Resizes [N, C, D, H, W] of uint8 or a float type to `size`, a positive (D, H, W).
@@ -133,7 +161,7 @@ def upsample_nearest3d(
     Along each axis, in float32, source = min(floor(index * r), size_in - 1), where r is 1 / scale
     if the three `scales` are given, and otherwise size_in / size_out.
     """
-    values = _Values(x)
+    values = _Values(x, backend, cuda_for(backend, ("x", "out"), x, out))
     source = values.read(x, "x")
     sizes = [operator.index(length) for length in size]
     if len(sizes) != 3 or min(sizes) < 1:
@@ -141,5 +169,5 @@ def upsample_nearest3d(
     if scales is not None and len(scales) != 3:
         raise ValueError(f"upsample_nearest3d: scales are {list(scales)}, expected three")
     target = values.target(out, source, (*source.shape[:2], *sizes))
-    _core.upsample_nearest3d(source, target, scales, values.bfloat16, backend, threads)
+    _core.upsample_nearest3d(source, target, scales, values.bfloat16, values.where, threads)
     return values.result(out, target)

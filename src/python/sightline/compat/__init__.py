@@ -4,7 +4,7 @@
     from sightline.compat.mmcv import nms3d
     from sightline.compat import openpcdet as iou3d_nms_utils
 
-Tensors on any device go through the host, and results return to that device.
+CUDA tensors stay on their GPU. Those of other devices go through the host, and back.
 """
 
 from sightline.compat import mmcv, mx_driving, openpcdet
