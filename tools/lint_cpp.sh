@@ -14,8 +14,10 @@ clang-format --dry-run --Werror "${files[@]}"
 for file in "${files[@]}"; do
   # Only CANN has the headers of the custom operator.
   [[ $file =~ \.(cpp|cu)$ && $file != */custom_op/* ]] || continue
-  # What needs ONNX Runtime or the CUDA toolkit may not be built, and only nvcc can read CUB.
-  [[ $file != src/onnx/runtime/* && $file != kernels/cuda/runtime/* ]] ||
+  # What needs ONNX Runtime or the CUDA toolkit may not be built, and only nvcc can read CUB
+  # or the benchmark's baseline.
+  [[ $file != src/onnx/runtime/* && $file != kernels/cuda/runtime/* &&
+    $file != test/bench/cuda/* ]] ||
     grep -q "$file" build/compile_commands.json || continue
   [[ $file == src/python/* ]] && echo "-p build/venv-build $file" || echo "-p build $file"
 done | xargs --no-run-if-empty --max-lines=1 --max-procs="$(nproc)" \

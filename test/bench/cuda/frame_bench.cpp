@@ -1,0 +1,118 @@
+// The two ends of a PointPillars frame on KITTI, with their input on the device. "median" is in
+// microseconds, as is "target", which is for an H100.
+#include <algorithm>
+#include <map>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "core/data_types.hpp"
+#include "sightline/io/cloud.hpp"
+#include "sightline/io/simulated_scan.hpp"
+#include "sightline/io/tensor_file.hpp"
+#include "sightline/pipeline.hpp"
+#include "sightline/voxels.hpp"
+#include "test/bench/cuda/gpu.hpp"
+#include "test/support/test_data.hpp"
+
+namespace sightline::test {
+namespace {
+
+constexpr std::int64_t kRows = 248;
+constexpr std::int64_t kColumns = 216;
+
+/// By name, each [kRows, kColumns, channels].
+using Maps = std::map<std::string, std::vector<float>>;
+
+/// About a thousand anchors pass, in runs of neighbouring cells.
+Maps generated_maps() {
+  constexpr std::int64_t kCells = kRows * kColumns;
+  Maps maps{{"cls_preds", std::vector<float>(kCells * 18, -6)},
+            {"box_preds", std::vector<float>(kCells * 42)},
+            {"dir_cls_preds", std::vector<float>(kCells * 12)}};
+  std::mt19937 random(1);
+  std::normal_distribution<float> normal;
+  for (float& value : maps["box_preds"]) value = 0.1F * normal(random);
+  for (int object = 0; object < 40; ++object) {
+    const std::int64_t corner = static_cast<std::int64_t>(random()) % (kCells - 5 * kColumns);
+    for (int cell = 0; cell < 25; ++cell) {
+      maps["cls_preds"][(corner + cell / 5 * kColumns + cell % 5) * 18] = normal(random);
+    }
+  }
+  return maps;
+}
+
+/// A published model's int8 output, as the float32 that it stands for.
+Result<Maps> recorded_maps() {
+  const auto file = io::read_tensors(test_data_folder() / "data/pointpillars_int8/000001.npz");
+  SIGHTLINE_TRY(file.status());
+  const auto config = load_config(source_folder() / "test/configs/pointpillars_int8.yaml");
+  SIGHTLINE_TRY(config.status());
+  Maps maps;
+  for (const NamedTensor& named : file->tensors()) {
+    const auto scale = static_cast<float>(config->head.anchor.quantization.at(named.name).scale);
+    const auto* const first = static_cast<const std::int8_t*>(named.tensor.data);
+    std::transform(first, first + element_count(named.tensor.shape),
+                   std::back_inserter(maps[named.name]),
+                   [&](std::int8_t value) { return widen(value) * scale; });
+  }
+  return maps;
+}
+
+template <class Call>
+void measure(benchmark::State& state, Gpu& gpu, double target, const Call& call) {
+  Turns turns;
+  while (gpu.check() && state.KeepRunning()) state.SetIterationTime(gpu.time(turns, call));
+  if (!gpu.check()) return;
+  state.SetLabel(test_data_folder().empty() ? "generated" : "recorded");
+  state.counters["median"] = turns.median() * 1e6;
+  state.counters["target"] = target;
+}
+
+/// From the float32 tensors of 321,408 anchors to boxes on the host.
+void pointpillars_boxes(benchmark::State& state) {
+  Gpu gpu(state);
+  const auto config = load_config(source_folder() / "configs/pointpillars_kitti.yaml");
+  const Result<Maps> maps = test_data_folder().empty() ? generated_maps() : recorded_maps();
+  if (!gpu.check(config.status()) || !gpu.check(maps.status())) return;
+  Result<Pipeline> pipeline = Pipeline::create(*config, gpu.context());
+  if (!gpu.check(pipeline.status())) return;
+  HeadTensors tensors;
+  for (const auto& [name, values] : *maps) {
+    const std::int64_t channels = static_cast<std::int64_t>(values.size()) / (kRows * kColumns);
+    tensors.push_back({name, gpu.copy({values.data(), {1, kRows, kColumns, channels}})});
+  }
+  Detections detections;
+  measure(state, gpu, 60, [&] { return pipeline->run(tensors, detections); });
+  state.counters["candidates"] = static_cast<double>(pipeline->candidates().size());
+  state.counters["boxes"] = static_cast<double>(detections.size());
+}
+
+void voxelize(benchmark::State& state, PointsView points) {
+  Gpu gpu(state);
+  points.data = gpu.copy({points.data, DataType::kUint8, {points.count * points.step}, {1}}).data;
+  points.device = gpu.context().device();
+  Result<Voxelizer> voxelizer = Voxelizer::create({}, gpu.context());
+  if (!gpu.check(voxelizer.status())) return;
+  Voxels voxels;
+  measure(state, gpu, 50, [&] {
+    SIGHTLINE_TRY(voxelizer->run(points, voxels));
+    return gpu.context().synchronize();
+  });
+  state.counters["points"] = static_cast<double>(points.count);
+  state.counters["pillars"] = static_cast<double>(voxels.size());
+}
+
+/// From a full scan to padded pillars, complete on the device.
+void pointpillars_voxels(benchmark::State& state) {
+  if (test_data_folder().empty()) return voxelize(state, io::simulate_street_scan().view());
+  const auto cloud = io::read_cloud(test_data_folder() / "data/kitti/velodyne/000008.bin");
+  if (!cloud.ok()) return state.SkipWithError(cloud.status().message().c_str());
+  voxelize(state, cloud->view());
+}
+
+BENCHMARK(pointpillars_boxes)->Apply(in_microseconds);
+BENCHMARK(pointpillars_voxels)->Apply(in_microseconds);
+
+}  // namespace
+}  // namespace sightline::test
