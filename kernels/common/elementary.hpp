@@ -97,7 +97,7 @@ constexpr UnitVector unit_vector(std::uint64_t quarters, double rest) {
   return {around[(0 - quarters) % 4], around[(1 - quarters) % 4]};
 }
 
-/// Good to 2e-16 for every finite angle.
+/// Good to about 2e-16 for every finite angle.
 SIGHTLINE_PORTABLE UnitVector unit_vector(float angle) {
   if (angle > -0.5F && angle < 0.5F) return unit_vector(0, angle);
   // The angle is a 24-bit whole number times a power of two. That power picks the 96 bits of 2/π

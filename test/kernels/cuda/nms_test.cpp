@@ -16,7 +16,7 @@ class CudaNms : public CudaPairTest {
  protected:
   NmsResult expect_cpu_result(const CandidatesView& host, NmsOptions options) {
     options.record_suppressors = true;
-    const NmsResult found = value_of(nms(on_device(host), options, cuda));
+    NmsResult found = value_of(nms(on_device(host), options, cuda));
     EXPECT_EQ(all_of(found), all_of(value_of(nms(host, options))))
         << to_string(options.metric) << " at " << options.threshold;
     return found;
