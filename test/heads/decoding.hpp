@@ -21,9 +21,9 @@ struct Decoded : Candidates {
   /// The box, score, label and extras.
   std::vector<float> row(std::int64_t index) const {
     const Box box = boxes[index];
-    std::vector<float> values{box.x,  box.y,   box.z,         box.dx,
-                              box.dy, box.dz,  box.yaw,       scores[index],
-                              static_cast<float>(labels[index])};
+    std::vector<float> values{box.x,   box.y,         box.z,
+                              box.dx,  box.dy,        box.dz,
+                              box.yaw, scores[index], static_cast<float>(labels[index])};
     for (const Extra& extra : extras) values.push_back(extra.values[index]);
     return values;
   }

@@ -180,7 +180,8 @@ TEST(CenterHead, EachFrameworkReadsTheSameChannelsItsOwnWay) {
   };
   EXPECT_THAT(row(CenterConvention::kOpenPcdet),
               near({-2.2F, -5, -1, 2, 4, 1.5F, kHalfPi, 0.5F, 1, 5, -6}));
-  EXPECT_THAT(row(CenterConvention::kMmdet3d), near({-2.2F, -5, -1, 2, 4, 1.5F, 0, 0.5F, 1, 5, -6}));
+  EXPECT_THAT(row(CenterConvention::kMmdet3d),
+              near({-2.2F, -5, -1, 2, 4, 1.5F, 0, 0.5F, 1, 5, -6}));
   EXPECT_THAT(row(CenterConvention::kAutoware),
               near({-2.2F, -5, -1, 4, 2, 1.5F, -kHalfPi, 0.5F, 1, 5, -6}));
 }
@@ -205,8 +206,9 @@ TEST(CenterHead, RescoresByIouAfterSelecting) {
   HeadFrame frame(options);
   frame.values("heatmap0") = {0, 0, 0, -3, 0, -9, -9, -9};
   frame.values("iou0") = {0.6F, 3, -2, 1};
-  EXPECT_THAT(decode(options, frame.tensors()).scores,
-              near({std::pow(0.5F, 0.25F) * std::pow(0.8F, 0.75F), std::pow(0.5F, 0.25F), 0, 0.5F}));
+  EXPECT_THAT(
+      decode(options, frame.tensors()).scores,
+      near({std::pow(0.5F, 0.25F) * std::pow(0.8F, 0.75F), std::pow(0.5F, 0.25F), 0, 0.5F}));
 }
 
 TEST(CenterHead, AutowareTakesACellsBestClassAndGatesItsYaw) {

@@ -54,8 +54,10 @@ void expect_one_result_in_all_forms(Options options) {
 TEST(HeadSelection, TypeLayoutAndInstructionSetChangeNothing) {
   expect_one_result_in_all_forms(anchor_options(AnchorConvention::kOpenPcdet, 67, 5));
   expect_one_result_in_all_forms(anchor_options(AnchorConvention::kMmdet3d, 3, 50));
-  expect_one_result_in_all_forms(center_options(CenterConvention::kOpenPcdet, 301, 4, {{2}, {0, 1}}));
-  expect_one_result_in_all_forms(center_options(CenterConvention::kAutoware, 33, 20, {{0, 1, 2, 3}}));
+  expect_one_result_in_all_forms(
+      center_options(CenterConvention::kOpenPcdet, 301, 4, {{2}, {0, 1}}));
+  expect_one_result_in_all_forms(
+      center_options(CenterConvention::kAutoware, 33, 20, {{0, 1, 2, 3}}));
 }
 
 TEST(HeadSelection, FindsALoneScoreOrNanAnywhere) {

@@ -105,8 +105,9 @@ TEST_F(AnchorPipeline, GivesBoxesWithTheirExtrasBestFirst) {
 
 TEST_F(AnchorPipeline, NamesTheDimensionThatDiffers) {
   named("cls_preds").tensor.shape = {1, 4, 8, 6};
-  EXPECT_TRUE(refused("tensor 'cls_preds': the shape is [1, 4, 8, 6], whose dimension 3 (channels) "
-                      "is 6, expected 4 (2 anchors × 2 classes)"));
+  EXPECT_TRUE(
+      refused("tensor 'cls_preds': the shape is [1, 4, 8, 6], whose dimension 3 (channels) "
+              "is 6, expected 4 (2 anchors × 2 classes)"));
   named("box_preds").tensor.shape = {1, 16, 4, 8};
   EXPECT_TRUE(refused("it would fit with head.layout: channels_first"));
   named("box_preds").tensor.shape = {1, 8, 4, 16};
@@ -121,8 +122,9 @@ TEST_F(AnchorPipeline, NamesTheDimensionThatDiffers) {
 
 TEST_F(AnchorPipeline, RefusesTensorsThatItCannotRead) {
   named("cls_preds").name = "scores";
-  EXPECT_TRUE(refused("no tensor is named 'cls_preds', as head.tensors.scores says; there are "
-                      "[box_preds, scores, dir_cls_preds]"));
+  EXPECT_TRUE(
+      refused("no tensor is named 'cls_preds', as head.tensors.scores says; there are "
+              "[box_preds, scores, dir_cls_preds]"));
   tensors.push_back(tensors[0]);
   EXPECT_TRUE(refused("two tensors are named 'box_preds'"));
   named("cls_preds").tensor.type = DataType::kInt32;
@@ -165,7 +167,8 @@ TEST_F(AnchorPipeline, RunsEachFrameOfABatch) {
   EXPECT_THAT(results[1].labels, ElementsAre());
   EXPECT_THAT(results[2].labels, ElementsAre(0, 1));
   named("box_preds").tensor.shape[0] = 2;
-  EXPECT_TRUE(failed(pipeline.run_batch(tensors, results), kInvalid, "(the batch) is 2, expected 3"));
+  EXPECT_TRUE(
+      failed(pipeline.run_batch(tensors, results), kInvalid, "(the batch) is 2, expected 3"));
   EXPECT_EQ(results[2].size(), 0);
 }
 
@@ -246,9 +249,12 @@ TEST_F(AnchorPipeline, ANetworkThatFailsOrThrowsLeavesNoSweepBehind) {
 }
 
 TEST(HeadConfig, AConventionIsOnlyASetOfOptions) {
-  const std::vector<std::string> plain{"head.convention=mmdet3d", "head.layout=channels_last",
-                                       "head.placing=range_ends", "head.multi_label=false",
-                                       "head.direction.offset=0.78539", "head.strict_threshold=no",
+  const std::vector<std::string> plain{"head.convention=mmdet3d",
+                                       "head.layout=channels_last",
+                                       "head.placing=range_ends",
+                                       "head.multi_label=false",
+                                       "head.direction.offset=0.78539",
+                                       "head.strict_threshold=no",
                                        "head.tensors={scores: cls_preds, boxes: box_preds, "
                                        "directions: dir_cls_preds}"};
   HeadFrame frame(anchor_config().head.anchor);
@@ -285,7 +291,8 @@ TEST(HeadConfig, NamesTheKeyAtFault) {
       {"head.class_thresholds={car: nan}", "is nan, expected a number"},
       {"head.tasks=[[car]]", "unknown key 'tasks' in head"},
       {"classes=[]", "classes is empty"}};
-  for (const auto& [setting, part] : anchor_faults) EXPECT_TRUE(refused(kAnchorConfig, setting, part));
+  for (const auto& [setting, part] : anchor_faults)
+    EXPECT_TRUE(refused(kAnchorConfig, setting, part));
   const std::pair<const char*, const char*> center_faults[] = {
       {"head.tasks=[[car], [car]]", "head.tasks.1.0 is label 0, expected a class that comes only"},
       {"head.tasks=[[car], []]", "head.tasks.1 is a list of 0"},
@@ -294,7 +301,8 @@ TEST(HeadConfig, NamesTheKeyAtFault) {
       {"head.iou_rescoring={car: 2}", "is 2, expected 0 to 1"},
       {"head.min_yaw_norm={car: -1}", "is -1, expected 0 to"},
       {"head.range=[0, 0, -3, 8.2, 4, 1]", "expected a whole number of cells"}};
-  for (const auto& [setting, part] : center_faults) EXPECT_TRUE(refused(kCenterConfig, setting, part));
+  for (const auto& [setting, part] : center_faults)
+    EXPECT_TRUE(refused(kCenterConfig, setting, part));
   EXPECT_TRUE(failed(parse_config(kCenterConfig, {"head.top_k=1", "head.top_k_per_task=1"}),
                      kInvalid, "expected only one of top_k and top_k_per_task"));
 }
@@ -313,7 +321,8 @@ TEST(HeadConfig, EveryShippedModelRunsTensorsOfItsFrameworksShapes) {
                                                             : HeadFrame(config.head.center);
     const HeadTensors& tensors = frame.tensors();
     int matches = 0;
-    for (const NamedTensor& named : tensors) matches += named.name == name && named.tensor.shape == shape;
+    for (const NamedTensor& named : tensors)
+      matches += named.name == name && named.tensor.shape == shape;
     EXPECT_EQ(matches, 1) << model;
     Detections detections;
     EXPECT_OK(value_of(Pipeline::create(config)).run(tensors, detections)) << model;

@@ -54,7 +54,7 @@ void* operator new(std::size_t bytes, std::align_val_t alignment,
   }
 }
 void* operator new(std::size_t bytes, const std::nothrow_t& tag) noexcept {
-  return operator new(bytes, std::align_val_t{__STDCPP_DEFAULT_NEW_ALIGNMENT__}, tag);
+  return operator new (bytes, std::align_val_t{__STDCPP_DEFAULT_NEW_ALIGNMENT__}, tag);
 }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }

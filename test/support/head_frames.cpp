@@ -27,8 +27,8 @@ void store(float value, DataType type, std::uint8_t* target) {
 void set_grid(float x, float y, float voxel, int stride, int columns, int rows,
               DenseHeadOptions& options) {
   const float cell = voxel * static_cast<float>(stride);
-  options.range = {x, y, -3, x + cell * static_cast<float>(columns),
-                   y + cell * static_cast<float>(rows), 1};
+  options.range = {
+      x, y, -3, x + cell * static_cast<float>(columns), y + cell * static_cast<float>(rows), 1};
   options.voxel_size = {voxel, voxel, 4};
   options.stride = stride;
 }
