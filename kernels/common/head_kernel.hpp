@@ -23,6 +23,13 @@ struct SlotCounts {
   std::int64_t& operator[](Verdict verdict) { return by_verdict[static_cast<int>(verdict)]; }
 };
 
+/// `extras` has a value for each extra of the candidates.
+inline void append(const Box& box, float score, std::int32_t label, const float* extras,
+                   Candidates& candidates) {
+  candidates.push_back(box, score, label);
+  for (Extra& extra : candidates.extras) extra.values.push_back(*extras++);
+}
+
 /// Slots whose peak passes are visited by falling score, equal scores by rising slot, until top_k
 /// of them have taken a place.
 class HeadKernel {
@@ -30,7 +37,7 @@ class HeadKernel {
   virtual ~HeadKernel() = default;
 
   /// After this, a run that stores up to so many boxes allocates nothing of its own.
-  virtual Status reserve(std::int64_t /*boxes*/) { return {}; }
+  virtual Status reserve(std::int64_t boxes) = 0;
 
   /// `maps` has an entry for each task. Appends at most `room` boxes to an empty `candidates`, in
   /// the order of their slots. May throw std::bad_alloc.

@@ -43,7 +43,8 @@ float value_at_rank(const float* values, std::int32_t count, std::int32_t rank, 
   if (count / 8 > std::max(rank, kSampleSize)) {
     // Steps by the golden ratio, which falls in with no period of a map's rows or anchors.
     for (std::uint32_t draw = 0; draw < kSampleSize; ++draw) {
-      scratch[draw] = values[std::uint64_t{draw * 0x9E3779B9U} * count >> 32U];
+      const std::uint32_t fraction = draw * 0x9E3779B9U;
+      scratch[draw] = values[std::uint64_t{fraction} * count >> 32U];
     }
     const double expected = 1.0 * kSampleSize * rank / count;
     const auto sample_rank = static_cast<std::int32_t>(expected + 3 * std::sqrt(expected) + 3);

@@ -1,6 +1,7 @@
 #include "kernels/cpu/head_kernel.hpp"
 
 #include <algorithm>
+#include <vector>
 
 #include "core/scratch.hpp"
 #include "kernels/common/head_boxes.hpp"
@@ -11,6 +12,12 @@
 namespace sightline::cpu {
 namespace {
 
+struct Row {
+  DecodedBox decoded;
+  float score;
+  std::int32_t label;
+};
+
 class CpuHeadKernel final : public HeadKernel {
  public:
   // Pages that no frame needs are never touched.
@@ -20,91 +27,95 @@ class CpuHeadKernel final : public HeadKernel {
     raw_scores_.reserve(room);
     if (plan.top_k == plan.slot_count()) return;
     scratch_.reserve(room);
-    chosen_.reserve(room);
-    places_.reserve(2 * std::int64_t{plan.top_k});
+    for (Scratch<std::int32_t>* list : {&chosen_, &chosen_before_, &fresh_}) list->reserve(room);
+    verdicts_.reserve(room);
+    places_.reserve(room);
+  }
+
+  Status reserve(std::int64_t boxes) override {
+    rows_.reserve(boxes);
+    row_order_.reserve(boxes);
+    return {};
   }
 
   Status run(const TaskMaps* maps, std::int64_t room, Candidates& candidates,
              SlotCounts& counts) override {
     maps_ = maps;
     room_ = room;
+    counts_ = {};
+    rows_.clear();
+    row_order_.clear();
     const int together = plan_.top_k_per_task ? 1 : plan_.task_count;
     for (int first = 0; first < plan_.task_count; first += together) {
       PassingSlots passing{slots_.data(), raw_scores_.data()};
       for (int task = first; task < first + together; ++task) {
         scan_scores(plan_, maps[task], task, passing);
       }
-      counts[Verdict::kInvalid] += passing.invalid;
-      counts.beyond_top_k += passing.count - decode_best(passing, candidates, counts);
+      counts_[Verdict::kInvalid] += passing.invalid;
+      counts_.beyond_top_k += passing.count;
+      visit_best(passing);
     }
+    hand_over(candidates);
+    counts = counts_;
     return {};
   }
 
  private:
-  /// Returns how many slots were visited.
-  std::int32_t decode_best(const PassingSlots& passing, Candidates& candidates,
-                           SlotCounts& counts) {
-    if (passing.count <= plan_.top_k) {
-      decode(passing.slots, passing.count, candidates, counts);
-      return passing.count;
-    }
-    if (plan_.top_k == 0) return 0;
-    const SlotCounts before = counts;
-    const std::int64_t stored = candidates.size();
-    choose(passing, plan_.top_k);
-    if (decode(chosen_.data(), plan_.top_k, candidates, counts)) return plan_.top_k;
-
-    counts = before;
-    shorten(candidates, stored);
-    const std::int32_t visited = choose_with_replacements(passing);
-    decode(chosen_.data(), visited, candidates, counts);
-    return visited;
-  }
-
-  void choose(const PassingSlots& passing, std::int32_t count) {
-    if (count == passing.count) {
-      std::copy_n(passing.slots, count, chosen_.data());
-    } else {
-      choose_best_slots(plan_, passing, count, scratch_.data(), chosen_.data());
+  void visit_best(const PassingSlots& passing) {
+    if (plan_.top_k == 0) return;
+    std::int32_t count = std::min(plan_.top_k, passing.count);
+    const std::int32_t* chosen = choose(passing, count);
+    std::int32_t vacant = plan_.top_k - visit(chosen, count);
+    // Where some took no place, ever more of the next best are looked at.
+    for (std::int64_t more = 2 * vacant + 16; vacant > 0 && count < passing.count; more *= 4) {
+      std::swap(chosen_, chosen_before_);
+      const auto wider =
+          static_cast<std::int32_t>(std::min<std::int64_t>(count + more, passing.count));
+      const std::int32_t* const widened = choose(passing, wider);
+      std::set_difference(widened, widened + wider, chosen, chosen + count, fresh_.data());
+      vacant -= fill_places(wider - count, vacant);
+      chosen = widened;
+      count = wider;
     }
   }
 
-  /// For when some of the best take no place. Looks at ever more slots until top_k do, then chooses
-  /// those and all that come before the last of them.
-  std::int32_t choose_with_replacements(const PassingSlots& passing) {
-    for (std::int32_t count = plan_.top_k; count < passing.count;) {
-      count = std::min(count + count / 2 + 1, passing.count);
-      choose(passing, count);
-      const std::int32_t placed = rank_places(count);
-      if (placed < plan_.top_k) continue;
-      keep_best_places(placed);
-      const std::uint64_t last = places_[plan_.top_k - 1];
-      const auto* end = std::remove_if(chosen_.data(), chosen_.data() + count,
-                                       [&](std::int32_t slot) { return rank_of(slot) > last; });
-      return static_cast<std::int32_t>(end - chosen_.data());
-    }
-    return passing.count;
+  /// The best `count`, in rising order.
+  const std::int32_t* choose(const PassingSlots& passing, std::int32_t count) {
+    if (count == passing.count) return passing.slots;
+    choose_best_slots(plan_, passing, count, scratch_.data(), chosen_.data());
+    return chosen_.data();
   }
 
-  /// Lists the ranks of chosen slots that take a place; of too many, only the better ones.
-  std::int32_t rank_places(std::int32_t count) {
+  /// Visits the fresh slots down to the one that takes the last vacant place, and returns how many
+  /// places they took.
+  std::int32_t fill_places(std::int32_t count, std::int32_t vacant) {
     std::int32_t placed = 0;
     for (std::int32_t index = 0; index < count; ++index) {
-      if (!takes_a_place(decode(chosen_[index], [](const auto&...) {}))) continue;
-      if (placed == 2 * plan_.top_k) placed = keep_best_places(placed);
-      places_[placed++] = rank_of(chosen_[index]);
+      verdicts_[index] = decode(fresh_[index], [](const auto&...) {});
+      if (takes_a_place(verdicts_[index])) places_[placed++] = rank_of(fresh_[index]);
     }
-    return placed;
-  }
-
-  std::int32_t keep_best_places(std::int32_t placed) {
-    std::nth_element(places_.data(), places_.data() + plan_.top_k - 1, places_.data() + placed);
-    return plan_.top_k;
+    const bool fills_all = placed >= vacant;
+    if (fills_all) std::nth_element(places_.data(), &places_[vacant - 1], places_.data() + placed);
+    std::int32_t takers = 0;
+    for (std::int32_t index = 0; index < count; ++index) {
+      if (fills_all && rank_of(fresh_[index]) > places_[vacant - 1]) continue;
+      if (takes_a_place(verdicts_[index])) {
+        fresh_[takers++] = fresh_[index];
+      } else {
+        tally(verdicts_[index]);
+      }
+    }
+    return visit(fresh_.data(), takers);
   }
 
   std::uint64_t rank_of(std::int32_t slot) const {
     const SlotPlace place = place_of(plan_, slot);
     return rank_key(score_of(plan_, find_peak(plan_, maps_[place.task], place).raw_score), slot);
+  }
+
+  void tally(Verdict verdict) {
+    ++counts_[verdict];
+    --counts_.beyond_top_k;
   }
 
   template <class Emit>
@@ -114,26 +125,23 @@ class CpuHeadKernel final : public HeadKernel {
     return decode_slot(plan_, maps, place, find_peak(plan_, maps, place), emit);
   }
 
-  /// Returns whether each slot took a place.
-  bool decode(const std::int32_t* slots, std::int32_t count, Candidates& candidates,
-              SlotCounts& counts) const {
-    const auto store = [&](const DecodedBox& decoded, float score, std::int32_t label) {
-      if (++counts.boxes > room_) return;
-      candidates.push_back(decoded.box, score, label);
-      for (int extra = 0; extra < plan_.extra_count; ++extra) {
-        candidates.extras[extra].values.push_back(decoded.extras[extra]);
-      }
-    };
+  /// Stores the slots' boxes, and returns how many of them took a place.
+  std::int32_t visit(const std::int32_t* slots, std::int32_t count) {
     constexpr int kLookahead = 8;
-    bool all_placed = true;
+    std::int32_t placed = 0;
     for (std::int32_t index = -kLookahead; index < count; ++index) {
       if (index + kLookahead < count) prefetch(slots[index + kLookahead]);
       if (index < 0) continue;
+      const auto store = [&](const DecodedBox& decoded, float score, std::int32_t label) {
+        if (++counts_.boxes > room_) return;
+        row_order_.push_back(static_cast<std::uint64_t>(slots[index]) << 32U | rows_.size());
+        rows_.push_back({decoded, score, label});
+      };
       const Verdict verdict = decode(slots[index], store);
-      ++counts[verdict];
-      all_placed = all_placed && takes_a_place(verdict);
+      tally(verdict);
+      placed += takes_a_place(verdict) ? 1 : 0;
     }
-    return all_placed;
+    return placed;
   }
 
   /// An anchor's values are a few lines of maps that are far larger than the cache. GCC drops calls
@@ -155,22 +163,32 @@ class CpuHeadKernel final : public HeadKernel {
     }
   }
 
-  static void shorten(Candidates& candidates, std::int64_t count) {
-    candidates.boxes.resize(count);
-    candidates.scores.resize(count);
-    candidates.labels.resize(count);
-    for (Extra& extra : candidates.extras) extra.values.resize(count);
+  void hand_over(Candidates& candidates) {
+    if (!std::is_sorted(row_order_.begin(), row_order_.end())) {
+      std::sort(row_order_.begin(), row_order_.end());
+    }
+    for (const std::uint64_t entry : row_order_) {
+      const Row& row = rows_[static_cast<std::uint32_t>(entry)];
+      append(row.decoded.box, row.score, row.label, row.decoded.extras, candidates);
+    }
   }
 
   const HeadPlan& plan_;
-  const TaskMaps* maps_ = nullptr;
-  std::int64_t room_ = 0;
   Scratch<std::int32_t> slots_;
   Scratch<float> raw_scores_;
-  /// For top-k alone.
+  /// For top-k alone. The fresh slots are those chosen now and not before.
   Scratch<float> scratch_;
-  Scratch<std::int32_t> chosen_;
+  Scratch<std::int32_t> chosen_, chosen_before_, fresh_;
+  Scratch<Verdict> verdicts_;
   Scratch<std::uint64_t> places_;
+
+  // Of the present frame.
+  const TaskMaps* maps_ = nullptr;
+  std::int64_t room_ = 0;
+  SlotCounts counts_;
+  std::vector<Row> rows_;
+  /// Each row's slot, above its index.
+  std::vector<std::uint64_t> row_order_;
 };
 
 }  // namespace

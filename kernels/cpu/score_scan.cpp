@@ -110,6 +110,8 @@ struct SlotSheet {
   bool cut_decides;
 };
 
+constexpr int kFloodSlots = 512;
+
 struct Scores {
   float best;
   /// Broken if any of its terms is.
@@ -144,7 +146,7 @@ class SheetScan {
     // Boxes come in clusters, so a hit's neighbours are looked at without screening. Where all of
     // those pass, a flood is likely.
     const int cluster = std::max(2, 16 / sheet_.slots_per_cell);
-    const int flood = std::max(cluster, 512 / sheet_.slots_per_cell);
+    const int flood = std::max(cluster, kFloodSlots / sheet_.slots_per_cell);
     bool flooded = false;
     for (int row = 0; row < plan_.rows; ++row) {
       const T* const first = static_cast<const T*>(map_.data) + row * map_.row_stride +
@@ -155,7 +157,9 @@ class SheetScan {
         const std::int32_t before = passing.count;
         collect(first + column * map_.column_stride, cells, flooded,
                 sheet_.first_slot + cell * sheet_.slots_per_cell, passing);
-        flooded = passing.count - before == cells * sheet_.slots_per_cell;
+        flooded = plan_.best_class_only
+                      ? reaches_cut(first, column) && reaches_cut(first, column + cells - 1)
+                      : passing.count - before == cells * sheet_.slots_per_cell;
         column += cells;
       }
     }
@@ -180,6 +184,10 @@ class SheetScan {
     return misses == count ? cells : static_cast<int>(misses / step);
   }
 
+  bool reaches_cut(const T* row, int column) const {
+    return value_of(row[column * map_.column_stride], map_.quantization) >= sheet_.cut;
+  }
+
   int channels() const { return sheet_.slots_per_cell * sheet_.scores_per_slot; }
 
   int map_channels() const {
@@ -189,6 +197,11 @@ class SheetScan {
 
   HWY_INLINE void collect(const T* first, int cells, bool flooded, std::int32_t slot,
                           PassingSlots& passing) const {
+    if (plan_.best_class_only) {
+      return map_.column_stride == 1
+                 ? collect_best(first, cells, std::integral_constant<int, 1>(), slot, passing)
+                 : collect_best(first, cells, map_.column_stride, slot, passing);
+    }
     switch (sheet_.scores_per_slot) {
       case 1:
         return collect(first, cells, flooded, slot, std::integral_constant<int, 1>(), passing);
@@ -197,6 +210,44 @@ class SheetScan {
       default:
         return collect(first, cells, flooded, slot, sheet_.scores_per_slot, passing);
     }
+  }
+
+  // For one class of a heatmap whose cells each give only their best.
+  template <class Step>
+  HWY_INLINE void collect_best(const T* first, int cells, Step step, std::int32_t slot,
+                               PassingSlots& passing) const {
+    const Quantization quantization = map_.quantization;
+    float own[kFloodSlots];
+    float sums[kFloodSlots];
+    int passes[kFloodSlots];
+    for (int cell = 0; cell < cells; ++cell) {
+      sums[cell] = own[cell] = value_of(first[cell * step], quantization);
+      passes[cell] = own[cell] >= sheet_.cut ? 1 : 0;
+    }
+    for (int channel = 0, count = map_channels(); channel < count; ++channel) {
+      const T* const rivals = first + (channel - sheet_.first_channel) * map_.channel_stride;
+      const int wins_ties = channel >= sheet_.first_channel ? 1 : 0;
+      for (int cell = 0; cell < cells; ++cell) {
+        const float rival = value_of(rivals[cell * step], quantization);
+        passes[cell] &= static_cast<int>(own[cell] > rival) |
+                        (static_cast<int>(own[cell] == rival) & wins_ties);
+        sums[cell] += rival;
+      }
+    }
+    std::int32_t count = passing.count;
+    for (int cell = 0; cell < cells; ++cell) {
+      if (HWY_UNLIKELY(is_broken(sums[cell]))) passes[cell] = passes_exactly(slot + cell, passing);
+      passing.slots[count] = slot + cell;
+      passing.raw_scores[count] = own[cell];
+      count += passes[cell];
+    }
+    passing.count = count;
+  }
+
+  bool passes_exactly(std::int32_t slot, PassingSlots& passing) const {
+    const Verdict verdict = find_peak(plan_, maps_, place_of(plan_, slot)).verdict;
+    passing.invalid += verdict == Verdict::kInvalid ? 1 : 0;
+    return verdict == Verdict::kPass;
   }
 
   // For a flood: takes every slot if all pass, in a loop that the compiler turns into vectors.
@@ -237,9 +288,7 @@ class SheetScan {
         element += scores * map.channel_stride;
         bool passes = best >= sheet.cut;
         if (HWY_UNLIKELY(is_broken(sum) || (!sheet.cut_decides && passes))) {
-          const Verdict verdict = find_peak(plan_, maps_, place_of(plan_, slot)).verdict;
-          passes = verdict == Verdict::kPass;
-          passing.invalid += verdict == Verdict::kInvalid ? 1 : 0;
+          passes = passes_exactly(slot, passing);
         }
         slots[count] = slot;
         raw_scores[count] = best;
@@ -270,7 +319,7 @@ void scan_task_of(const HeadPlan& plan, const TaskMaps& maps, int task, PassingS
   }
   for (int channel = 0; channel < count; ++channel) {
     const std::int32_t first_slot = (plan.tasks[task].first_class + channel) * plan.cells();
-    const SlotSheet sheet{channel, 1, 1, first_slot, classes[channel].cut, !plan.best_class_only};
+    const SlotSheet sheet{channel, 1, 1, first_slot, classes[channel].cut, true};
     SheetScan<T>(plan, maps, sheet).run(passing);
   }
 }

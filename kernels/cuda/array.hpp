@@ -38,6 +38,7 @@ class Array {
     return stream().fill(data(), value, count * sizeof(T));
   }
 
+  const Stream& stream() const { return *memory_.get_deleter().stream; }
   T* data() const { return memory_.get(); }
   std::int64_t capacity() const { return capacity_; }
 
@@ -46,7 +47,6 @@ class Array {
     const Stream* stream;
     void operator()(T* memory) const { stream->release(memory, Kind); }
   };
-  const Stream& stream() const { return *memory_.get_deleter().stream; }
 
   std::unique_ptr<T, Release> memory_;
   std::int64_t capacity_ = 0;

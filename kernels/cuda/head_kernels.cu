@@ -210,11 +210,8 @@ class CudaHeadKernel final : public HeadKernel {
   void read_rows(std::int64_t boxes, Candidates& candidates) const {
     for (std::int64_t index = 0; index < boxes; ++index) {
       const float* const row = rows_.data() + index * row_length(plan_);
-      candidates.push_back({row[0], row[1], row[2], row[3], row[4], row[5], row[6]}, row[7],
-                           bit_cast<std::int32_t>(row[8]));
-      for (int extra = 0; extra < plan_.extra_count; ++extra) {
-        candidates.extras[extra].values.push_back(row[9 + extra]);
-      }
+      append({row[0], row[1], row[2], row[3], row[4], row[5], row[6]}, row[7],
+             bit_cast<std::int32_t>(row[8]), row + 9, candidates);
     }
   }
 

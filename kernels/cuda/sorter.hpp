@@ -17,7 +17,7 @@ struct Pairs {
 /// Both calls only enqueue. Input and output do not overlap.
 class Sorter {
  public:
-  explicit Sorter(const Stream& stream) : stream_(stream), workspace_(stream) {}
+  explicit Sorter(const Stream& stream) : workspace_(stream) {}
 
   /// After this, calls on up to `count` elements allocate nothing.
   Status reserve(std::int32_t count);
@@ -28,7 +28,6 @@ class Sorter {
   Status exclusive_sum(const std::int32_t* input, std::int32_t* output, std::int32_t count);
 
  private:
-  const Stream& stream_;
   Array<std::byte> workspace_;
 };
 

@@ -16,7 +16,10 @@ namespace {
 
 constexpr std::string_view kOperation = "head";
 
-DropCounts drop_counts(SlotCounts counts, std::int64_t slots) {
+DropCounts drop_counts(SlotCounts counts, const HeadPlan& plan) {
+  // The classes that a cell passes over are no boxes.
+  const std::int64_t slots =
+      plan.best_class_only ? plan.cells() * plan.task_count : plan.slot_count();
   DropCounts dropped;
   dropped.invalid_boxes = counts[Verdict::kInvalid];
   dropped.out_of_range_boxes = counts[Verdict::kOutOfRange];
@@ -113,8 +116,9 @@ class HeadDecoder::Impl {
   }
 
   Status allocate(std::int64_t candidates) {
-    if (!device_kernel_) return {};
-    return device_kernel_->reserve(std::min(candidates, head_.max_candidates));
+    const std::int64_t boxes = std::min(candidates, head_.max_candidates);
+    SIGHTLINE_TRY(host_kernel_->reserve(boxes));
+    return device_kernel_ ? device_kernel_->reserve(boxes) : Status();
   }
 
   Status take_frame(std::size_t index, BoundTensor& bound, std::optional<std::int64_t> frame) {
@@ -166,7 +170,7 @@ class HeadDecoder::Impl {
     SIGHTLINE_TRY(kernel.run(maps_.data(), room, candidates, counts));
     SIGHTLINE_TRY(
         capacity_.admit(counts.boxes, [this](std::int64_t grown) { return allocate(grown); }));
-    dropped = drop_counts(counts, head_.plan->slot_count());
+    dropped = drop_counts(counts, *head_.plan);
     return {};
   }
 

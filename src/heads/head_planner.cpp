@@ -11,11 +11,10 @@ namespace sightline {
 namespace {
 
 PlannedHead start_plan(const DenseHeadOptions& options, const CandidateFilter& filter) {
-  PlannedHead head{*map_shape(options),
-                   FilterTable(filter, options.strict_threshold),
-                   std::make_unique<HeadPlan>(),
-                   {},
-                   {}};
+  PlannedHead head;
+  head.shape = *map_shape(options);
+  head.filter = FilterTable(filter, options.strict_threshold);
+  head.plan = std::make_unique<HeadPlan>();
   HeadPlan& plan = *head.plan;
   plan.rows = head.shape.rows;
   plan.columns = head.shape.columns;

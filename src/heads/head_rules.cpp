@@ -133,8 +133,8 @@ Status check_tasks(const CenterHeadOptions& options, std::set<std::int32_t>& lab
     SIGHTLINE_TRY(check_length(fmt::format("tasks.{}", task), classes, 1, kMaxHeadClasses));
     for (std::size_t index = 0; index < classes.size(); ++index) {
       if (classes[index] >= 0 && labels.insert(classes[index]).second) continue;
-      return invalid_argument("tasks.{}.{} is label {}, expected a class that comes only once",
-                              task, index, classes[index]);
+      return invalid_argument("tasks.{}.{} is {}, expected a class that comes only once", task,
+                              index, classes[index] < 0 ? "negative" : "a repeat");
     }
   }
   return check_count("tasks: the count of classes", labels.size(), 1, kMaxHeadClasses);

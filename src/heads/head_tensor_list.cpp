@@ -33,8 +33,8 @@ class ListBuilder {
   std::vector<ExpectedTensor> list_;
 };
 
-Status find_tensor(const ExpectedTensor& expected, const HeadTensors& tensors,
-                   const NamedTensor*& found) {
+Result<const NamedTensor*> find_tensor(const ExpectedTensor& expected, const HeadTensors& tensors) {
+  const NamedTensor* found = nullptr;
   for (const NamedTensor& tensor : tensors) {
     if (tensor.name != expected.name) continue;
     if (found != nullptr) {
@@ -42,7 +42,7 @@ Status find_tensor(const ExpectedTensor& expected, const HeadTensors& tensors,
     }
     found = &tensor;
   }
-  if (found != nullptr) return {};
+  if (found != nullptr) return found;
   constexpr std::size_t kMostListed = 50;
   std::vector<std::string_view> names;
   for (const NamedTensor& tensor : tensors) {
@@ -193,9 +193,9 @@ Status check_quantization(const Quantization& quantization) {
 
 Status bind_tensor(const ExpectedTensor& expected, const MapShape& shape,
                    const HeadTensors& tensors, BoundTensor& bound) {
-  const NamedTensor* given = nullptr;
-  SIGHTLINE_TRY(find_tensor(expected, tensors, given));
-  const Status status = bind_view(expected, shape, *given, bound);
+  const Result<const NamedTensor*> given = find_tensor(expected, tensors);
+  if (!given.ok()) return given.status();
+  const Status status = bind_view(expected, shape, **given, bound);
   return status.ok() ? status : prefixed(fmt::format("tensor '{}'", expected.name), status);
 }
 

@@ -51,14 +51,47 @@ Status check_geometric(const PipelineConfig& config) {
   return {};
 }
 
+/// One above 1 would be a percentage, and silently drop every box.
+Status check_probabilities(std::string_view lead, float threshold,
+                           const std::map<std::int32_t, float>& by_class) {
+  constexpr std::string_view kRule = "expected at most 1, as scores come from a sigmoid";
+  if (threshold > 1)
+    return invalid_argument("{}.score_threshold is {}, {}", lead, threshold, kRule);
+  for (const auto& [label, value] : by_class) {
+    if (value <= 1) continue;
+    return invalid_argument("{}.class_thresholds.{} is {}, {}", lead, label, value, kRule);
+  }
+  return {};
+}
+
+Status check_learned(const PipelineConfig& config, const DenseHeadOptions& options) {
+  for (int axis = 0; config.voxels && axis < 2; ++axis) {
+    const std::array<float, 6>& input = config.voxels->range;
+    if (options.range[axis] == input[axis] && options.range[axis + 3] == input[axis + 3]) continue;
+    return invalid_argument("head.range is {} to {} in {}, expected {} to {} as in voxels.range",
+                            options.range[axis], options.range[axis + 3], "xy"[axis], input[axis],
+                            input[axis + 3]);
+  }
+  if (!options.sigmoid) return {};
+  const CandidateFilter& filter = config.head;
+  for (std::size_t index = 0; index < filter.distance_bands.size(); ++index) {
+    const DistanceBand& band = filter.distance_bands[index];
+    SIGHTLINE_TRY(check_probabilities(fmt::format("head.distance_bands.{}", index),
+                                      band.score_threshold.value_or(0), band.class_thresholds));
+  }
+  return check_probabilities("head", filter.score_threshold, filter.class_thresholds);
+}
+
 Status check_anchor(const PipelineConfig& config) {
   SIGHTLINE_TRY(check_range("classes: the count", last_label(config) + 1, 1, kMaxHeadClasses));
   SIGHTLINE_TRY(within("head.", validate(config.head.anchor)));
+  SIGHTLINE_TRY(check_learned(config, config.head.anchor));
   return check_range("head.class_count", config.head.anchor.class_count, 1, last_label(config) + 1);
 }
 
 Status check_center(const PipelineConfig& config) {
   SIGHTLINE_TRY(within("head.", validate(config.head.center)));
+  SIGHTLINE_TRY(check_learned(config, config.head.center));
   for (const std::vector<std::int32_t>& task : config.head.center.tasks) {
     for (const std::int32_t label : task) {
       SIGHTLINE_TRY(check_range("head.tasks: a label", label, 0, last_label(config)));

@@ -31,7 +31,9 @@ void read_band(Section& section, const Classes& classes, DistanceBand& band) {
 }
 
 void read_filter(Section& section, const Classes& classes, CandidateFilter& filter) {
-  section.optional("score_threshold", filter.score_threshold);
+  std::optional<float> threshold;
+  section.optional("score_threshold", threshold);
+  if (threshold) filter.score_threshold = *threshold;
   section.optional("class_thresholds", filter.class_thresholds, classes);
   section.optional("distance_bands", filter.distance_bands, with_classes(read_band, classes));
   section.optional("center_range", filter.center_range);

@@ -216,15 +216,21 @@ void Reader::fail(const Status& status) {
 }
 
 Status Reader::locate(const Status& status) const {
-  std::string_view subject = status.message();
-  subject = subject.substr(0, subject.find(" is "));
+  if (status.ok()) return status;
+  std::string_view rest = status.message();
+  const std::size_t predicate = rest.size() - std::min(rest.find(" is "), rest.size());
+  std::string subject;
   TreeNode* node = &root_;
-  while (!subject.empty()) {
-    const std::string_view word = subject.substr(0, subject.find_first_of(" .,:[]'"));
-    if (TreeNode* const child = node->find(word)) node = child;
-    subject.remove_prefix(std::min(word.size() + 1, subject.size()));
+  while (rest.size() > predicate) {
+    const std::string_view word = rest.substr(0, rest.find_first_of(" .,:[]'"));
+    TreeNode* const child = node->find(word);
+    if (child != nullptr) node = child;
+    // A class goes by its name, as the user wrote it.
+    subject += child != nullptr && child->label == word ? std::string_view(child->key) : word;
+    subject += rest.substr(word.size(), 1);
+    rest.remove_prefix(std::min(word.size() + 1, rest.size()));
   }
-  return prefixed(place_of(*node, source_name_), status);
+  return failure(status.code(), "{}: {}{}", place_of(*node, source_name_), subject, rest);
 }
 
 }  // namespace sightline::yaml

@@ -160,6 +160,27 @@ TEST(HeadSelection, BrokenBoxesAreCountedAndCostNoOtherItsPlace) {
   }
 }
 
+TEST(HeadSelection, ACellGivesItsBestClassInAFloodToo) {
+  CenterHeadOptions options = center_options(CenterConvention::kAutoware, 700, 2, {{0, 1, 2}});
+  HeadFrame frame(options);
+  frame.randomize(5, 3);
+  frame.at("heatmap0", 1, 1, 600) = frame.at("heatmap0", 2, 1, 600) = NAN;
+  std::vector<std::int32_t> expected;
+  for (int cell = 0; cell < 1400; ++cell) {
+    const std::vector<float>& raw = frame.values("heatmap0");
+    const float scores[] = {raw[cell], raw[1400 + cell], raw[2800 + cell]};
+    if (cell != 1300)
+      expected.push_back(static_cast<int>(std::max_element(scores, scores + 3) - scores));
+  }
+  std::sort(expected.begin(), expected.end());
+  for (const auto layout : {TensorLayout::kChannelsFirst, TensorLayout::kChannelsLast}) {
+    options.layout = frame.layout = layout;
+    const Decoded decoded = decode(options, frame.tensors());
+    EXPECT_EQ(decoded.labels, expected);
+    EXPECT_THAT(decoded.counts(), ElementsAre(1, 0, 0, 0, 0));
+  }
+}
+
 TEST(HeadSelection, EveryMapOfACentreHeadCanBreakABox) {
   CenterHeadOptions options = center_options(CenterConvention::kAutoware, 2, 1, {{0, 1}});
   options.velocity = options.variances = true;

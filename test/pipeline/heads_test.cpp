@@ -290,15 +290,18 @@ TEST(HeadConfig, NamesTheKeyAtFault) {
       {"head.center_range=[1, 0, 0, 0, 0, 0]", "center_range is 1 to 0 in x"},
       {"head.class_thresholds={car: nan}", "is nan, expected a number"},
       {"head.tasks=[[car]]", "unknown key 'tasks' in head"},
+      {"head.range=[-8, 0, -3, 0, 4, 1]", "head.range is -8 to 0 in x, expected 0 to 8 as in"},
+      {"head.score_threshold=10", "head.score_threshold is 10, expected at most 1"},
+      {"head.distance_bands=[{up_to: 9, class_thresholds: {car: 35}}]", "is 35, expected at most"},
       {"classes=[]", "classes is empty"}};
   for (const auto& [setting, part] : anchor_faults)
     EXPECT_TRUE(refused(kAnchorConfig, setting, part));
   const std::pair<const char*, const char*> center_faults[] = {
-      {"head.tasks=[[car], [car]]", "head.tasks.1.0 is label 0, expected a class that comes only"},
+      {"head.tasks=[[car], [car]]", "head.tasks.1.0 is a repeat, expected a class that comes only"},
       {"head.tasks=[[car], []]", "head.tasks.1 is a list of 0"},
       {"head.tasks=[[bus]]", "'bus', expected one of car, person"},
       {"head.tensors.z=height", "with {task} for the task's index"},
-      {"head.iou_rescoring={car: 2}", "is 2, expected 0 to 1"},
+      {"head.iou_rescoring={car: 2}", "head.iou_rescoring.car is 2, expected 0 to 1"},
       {"head.min_yaw_norm={car: -1}", "is -1, expected 0 to"},
       {"head.range=[0, 0, -3, 8.2, 4, 1]", "expected a whole number of cells"}};
   for (const auto& [setting, part] : center_faults)

@@ -287,7 +287,7 @@ TEST(NmsSteps, FaultsNameTheKeyAndTheRule) {
            {"per_task: true, task_thresholds: [0, 4, 0]", "task_thresholds.1: threshold is 4"},
            {"top_k_per_group: 5", "only with per_class or per_task"},
            {"per_class: true, top_k_per_group: -1", "nms.0.top_k_per_group is -1, expected 0 or"},
-           {"per_class: true, top_k_per_group: {bus: -1}", "the count of class 3 is -1"},
+           {"per_class: true, top_k_per_group: {bus: -1}", "the count of class bus is -1"},
            {"per_class: true, top_k_per_group: {van: 1}", "unknown class 'van'"},
            {"per_task: true, max_keep_per_group: {car: 1}", "only with per_class: true"},
            {"per_task: true, max_keep_per_group: [1, 2, -3]", "max_keep_per_group.2 is -3"},

@@ -40,33 +40,33 @@ Status call_cub(const Stream& stream, const Call& call, void* workspace, std::si
 }
 
 template <class Call>
-Status make_room(const Stream& stream, const Call& call, Array<std::byte>& workspace) {
+Status make_room(const Call& call, Array<std::byte>& workspace) {
   std::size_t bytes = 0;
-  const Status status = call_cub(stream, call, nullptr, bytes);
+  const Status status = call_cub(workspace.stream(), call, nullptr, bytes);
   return status.ok() ? workspace.reserve(std::max<std::int64_t>(bytes, 1)) : status;
 }
 
 template <class Call>
-Status run(const Stream& stream, const Call& call, Array<std::byte>& workspace) {
+Status run(const Call& call, Array<std::byte>& workspace) {
   if (call.count == 0) return {};
-  const Status status = make_room(stream, call, workspace);
+  const Status status = make_room(call, workspace);
   std::size_t bytes = workspace.capacity();
-  return status.ok() ? call_cub(stream, call, workspace.data(), bytes) : status;
+  return status.ok() ? call_cub(workspace.stream(), call, workspace.data(), bytes) : status;
 }
 
 }  // namespace
 
 Status Sorter::reserve(std::int32_t count) {
-  const Status status = make_room(stream_, SortCall{{}, {}, count, 64}, workspace_);
-  return status.ok() ? make_room(stream_, SumCall{nullptr, nullptr, count}, workspace_) : status;
+  const Status status = make_room(SortCall{{}, {}, count, 64}, workspace_);
+  return status.ok() ? make_room(SumCall{nullptr, nullptr, count}, workspace_) : status;
 }
 
 Status Sorter::sort(Pairs input, Pairs output, std::int32_t count, int bits) {
-  return run(stream_, SortCall{input, output, count, bits}, workspace_);
+  return run(SortCall{input, output, count, bits}, workspace_);
 }
 
 Status Sorter::exclusive_sum(const std::int32_t* input, std::int32_t* output, std::int32_t count) {
-  return run(stream_, SumCall{input, output, count}, workspace_);
+  return run(SumCall{input, output, count}, workspace_);
 }
 
 }  // namespace sightline::cuda

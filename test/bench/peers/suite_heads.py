@@ -117,6 +117,9 @@ def flood_rows(pipeline: sightline.Pipeline, usual: Tensors) -> list[list[object
         found = calls[name]()
         require(found.dropped["low_score_boxes"] == 0, f"{name}: some anchors fail the threshold")
         require(share_alike(found, expected_boxes(tensors)) == 1, f"anchor head, {name}")
+    boxes = usual["box_preds"].copy()
+    boxes[:, ::10, ::10] = np.nan
+    calls["the last, with 1% NaN boxes"] = partial(pipeline.run, {**tensors, "box_preds": boxes})
     times = medians(calls)
     rows = []
     for name, time in times.items():
@@ -144,6 +147,18 @@ def center_rows() -> list[list[str]]:
     return [[name, duration(time), ratio(time / times["float32"])] for name, time in times.items()]
 
 
+def autoware_rows() -> list[list[str]]:
+    pipeline = sightline.Pipeline(ROOT / "configs/centerpoint_autoware.yaml")
+    rng, shape = np.random.default_rng(0), (480, 480)
+    channels = {"reg": 2, "height": 1, "dim": 3, "rot": 2, "vel": 2}
+    usual = {name: reference.random_map(rng, count, shape) for name, count in channels.items()}
+    usual["heatmap"] = rng.normal(-4, 1, (5, *shape)).astype(np.float32)
+    flood = {**usual, "heatmap": usual["heatmap"] + np.float32(8)}
+    require(pipeline.run(flood).dropped["low_score_boxes"] == 0, "some cells fail the threshold")
+    times = medians({"usual": partial(pipeline.run, usual), "flood": partial(pipeline.run, flood)})
+    return [[name, duration(time), ratio(time / times["usual"])] for name, time in times.items()]
+
+
 def run(out: Path) -> None:
     pipeline = sightline.Pipeline(ROOT / "configs/pointpillars_kitti.yaml")
     int8 = pointpillars_int8()
@@ -162,4 +177,9 @@ def run(out: Path) -> None:
         "CenterPoint, 6 tasks of 128 x 128 generated cells: filtering, decoding and NMS",
         ["", "time", "/ ours"],
         center_rows(),
+    )
+    print_table(
+        "Autoware's CenterPoint, 480 x 480 generated cells",
+        ["", "time", "/ usual"],
+        autoware_rows(),
     )
