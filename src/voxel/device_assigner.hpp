@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "sightline/voxels.hpp"
 #include "voxel/staging.hpp"
@@ -11,7 +12,7 @@ namespace sightline {
 
 /// The device memory behind a VoxelAssignment and its values.
 struct DeviceArrays {
-  explicit DeviceArrays(const Context& owner) : context(owner) {}
+  explicit DeviceArrays(Context owner) : context(std::move(owner)) {}
 
   Status reserve(std::int64_t points, std::int64_t voxels, std::int64_t value_count);
   VoxelAssignment view(std::int64_t points, std::int64_t voxels) const;
