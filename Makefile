@@ -46,8 +46,8 @@ test-python: venv
 	$(VENV)/python -m pytest
 
 test-python-cuda: venv
-	$(VENV)/python -m pip install --quiet --no-build-isolation --no-deps --upgrade . \
-	  --target build/python-cuda --config-settings=build-dir=build/python-cuda-build \
+	CXX=$${CXX:-c++} $(VENV)/python -m pip install --quiet --no-build-isolation --no-deps . \
+	  --upgrade --target build/python-cuda --config-settings=build-dir=build/python-cuda-build \
 	  --config-settings=cmake.define.SIGHTLINE_CUDA=HOST
 	PYTHONPATH=build/python-cuda SIGHTLINE_REQUIRE_CUDA=1 $(VENV)/python -m pytest -k cuda
 

@@ -6,6 +6,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# CMake's own default. Under the name that Python prefers, g++, ccache would find nothing.
+export CXX=${CXX:-c++}
+
 make_venv() {
   tools/packages.sh python
   [[ -d $1 ]] || /usr/bin/python3 -m venv --system-site-packages "$1"
