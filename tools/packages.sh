@@ -4,6 +4,7 @@ set -euo pipefail
 
 declare -A groups=(
   [build]="cmake ninja-build pkg-config g++ libeigen3-dev libfmt-dev libhwy-dev libspdlog-dev
+           nlohmann-json3-dev
            libyaml-cpp-dev libcli11-dev libcsv-dev libstb-dev fonts-dejavu-core libgtest-dev
            libgmock-dev librapidcheck-dev libbenchmark-dev libpng-dev libzip-dev"
   [cache]="ccache"

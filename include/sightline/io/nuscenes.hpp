@@ -1,0 +1,76 @@
+// A submission to nuScenes' detection benchmark. docs/results.md describes it.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sightline/io/box_table.hpp"
+#include "sightline/points.hpp"
+#include "sightline/status.hpp"
+
+namespace sightline::io {
+
+/// The benchmark's limit.
+inline constexpr std::int64_t kMaxNuScenesBoxes = 500;
+/// A larger submission is refused before it is read.
+inline constexpr std::int64_t kMaxSubmissionBytes = std::int64_t{4} << 30;
+
+/// What the detector used, as the submission declares it.
+struct NuScenesOptions {
+  bool use_camera = false;
+  bool use_lidar = true;
+  bool use_radar = false;
+  bool use_map = false;
+  bool use_external = false;
+};
+
+struct NuScenesCounts {
+  std::int64_t samples = 0;
+  std::int64_t written = 0;
+  /// Left out: not among the kMaxNuScenesBoxes best of their sample.
+  std::int64_t beyond_max_boxes = 0;
+  /// Left out: a field or the score is not finite, or a size is not above 0.
+  std::int64_t invalid = 0;
+};
+
+/// Fails unless each is one of the benchmark's ten classes, in any letter case. Call it before a
+/// long run.
+Status check_nuscenes_classes(const std::vector<std::string>& class_names);
+
+/// Writes a submission one sample at a time, and keeps only their tokens in memory. One thread at a
+/// time may use it. Failures' messages start with the path.
+class NuScenesWriter {
+ public:
+  /// The file's folder must exist. The file itself is not touched before finish().
+  static Result<NuScenesWriter> create(const std::filesystem::path& path,
+                                       const NuScenesOptions& options = {});
+
+  NuScenesWriter(NuScenesWriter&&) noexcept;
+  NuScenesWriter& operator=(NuScenesWriter&&) noexcept;
+  /// Without finish(), leaves nothing behind.
+  ~NuScenesWriter();
+
+  /// Adds a sample's boxes, which are in the lidar's frame, best first. Their velocity is the
+  /// extras "vx" and "vy", or 0 if those are absent or not finite. A sample that is refused, as for
+  /// a token that came before or an unknown class, changes nothing.
+  Status add(std::string_view sample_token, const Pose& global_from_lidar, const BoxTable& table);
+
+  /// Replaces the file, whole or not at all. Later calls of add() and finish() fail.
+  Result<NuScenesCounts> finish();
+
+ private:
+  struct State;
+  explicit NuScenesWriter(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+/// One sample's boxes in the lidar's frame, with the extras "vx" and "vy". It holds only that
+/// sample in memory, but parses the file up to it. Fails if the file has no such sample.
+Result<BoxTable> read_nuscenes_sample(const std::filesystem::path& path,
+                                      std::string_view sample_token, const Pose& global_from_lidar);
+
+}  // namespace sightline::io

@@ -1,0 +1,51 @@
+// A table of each frame's stamp and pose. docs/results.md has its columns.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sightline/points.hpp"
+#include "sightline/status.hpp"
+
+namespace sightline::io {
+
+struct FramePose {
+  /// The frame's name or file, as the table has it.
+  std::string frame;
+  /// Every row of a table has one, or none does.
+  std::optional<std::int64_t> stamp_ns;
+  /// Valid; the ego's and the sensor's poses composed, if the table has them apart.
+  Pose world_from_sensor;
+  /// Empty for a sweep that is no nuScenes sample. No two rows have the same.
+  std::string sample_token;
+  /// Sweeps may be merged only among rows that have the same. Empty if the table has none.
+  std::string sequence;
+};
+
+/// Copies share their unchanging state, and any thread may use them.
+class PoseTable {
+ public:
+  /// In the file's order; at least one.
+  const std::vector<FramePose>& rows() const;
+
+  /// The row of an input or a result, given its path, file name or stem: folders and extensions
+  /// such as .pcd.bin count only to choose among rows of one name. Fails if no row or several fit,
+  /// with a message that starts with the table's path.
+  Result<FramePose> find(const std::filesystem::path& input) const;
+
+ private:
+  friend Result<PoseTable> read_poses(const std::filesystem::path& path);
+  struct State;
+  explicit PoseTable(std::shared_ptr<const State> state);
+  std::shared_ptr<const State> state_;
+};
+
+/// Reads a CSV with named columns, under the limits of a box table. A failure's message starts with
+/// the path, and the line if there is one.
+Result<PoseTable> read_poses(const std::filesystem::path& path);
+
+}  // namespace sightline::io

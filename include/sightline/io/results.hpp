@@ -1,0 +1,42 @@
+// One frame's boxes as JSON, which read_box_table reads back. docs/results.md has the format.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sightline/detections.hpp"
+#include "sightline/io/box_table.hpp"
+#include "sightline/status.hpp"
+
+namespace sightline::io {
+
+/// JSON that nests arrays and objects deeper is refused.
+inline constexpr int kMaxJsonDepth = 32;
+
+struct FrameInfo {
+  /// Such as the input's file name.
+  std::string name;
+  /// When it was taken, in nanoseconds from any fixed moment.
+  std::optional<std::int64_t> stamp_ns;
+  /// The coordinate frame of the boxes, as ROS names it. Empty if unknown.
+  std::string frame_id;
+};
+
+/// Numbers are the shortest text that reads back as the same float32, under any locale, and null if
+/// not finite. A label without a name is written as its number. Bytes that are not UTF-8 become
+/// U+FFFD.
+Result<std::string> format_json(const BoxTable& table, const FrameInfo& info = {});
+Result<std::string> format_json(const Detections& detections,
+                                const std::vector<std::string>& class_names,
+                                const FrameInfo& info = {});
+
+/// Replaces the file with format_json's text, whole or not at all. Its folder must exist.
+Status write_json(const std::filesystem::path& path, const BoxTable& table,
+                  const FrameInfo& info = {});
+Status write_json(const std::filesystem::path& path, const Detections& detections,
+                  const std::vector<std::string>& class_names, const FrameInfo& info = {});
+
+}  // namespace sightline::io
