@@ -1,12 +1,13 @@
-// The command line. CLI11 is slow to compile, so only this file includes it.
-#include <fmt/core.h>
+// The command line.
+#include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
 #include <cstdio>
 #include <exception>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/options.hpp"
+#include "cli/review_commands.hpp"
 #include "core/errors.hpp"
 #include "io/text.hpp"
 
@@ -53,58 +54,12 @@ constexpr const char* kInfoFooter = R"(Examples:
   sightline info boxes.csv
   sightline info)";
 
-/// Runs `take` on each value of an option. A failure that it returns is bad usage.
-template <class Take>
-CLI::Option* add_checked(CLI::App& command, const std::string& name, const std::string& help,
-                         Take take) {
-  const auto callback = [name, take](const CLI::results_t& values) {
-    for (const std::string& value : values) {
-      const Status status = value.empty() ? invalid_argument("the value is empty") : take(value);
-      if (!status.ok()) throw CLI::ValidationError(name, status.message());
-    }
-    return true;
-  };
-  return command.add_option(name, callback, help);
-}
-
-/// An option that `parse`, which returns a Result, turns into the value of `target`.
-template <class Target, class Parse>
-CLI::Option* add_parsed(CLI::App& command, const std::string& name, Target& target, Parse parse,
-                        const std::string& help) {
-  return add_checked(command, name, help, [&target, parse](const std::string& text) {
-    const auto value = parse(text);
-    if (value.ok()) target = *value;
-    return value.status();
-  });
-}
-
-Result<std::string> as_text(const std::string& text) { return text; }
-
-Result<double> as_number(const std::string& text) {
-  if (const std::optional<double> value = io::parse_number<double>(text)) return *value;
-  return invalid_argument("the value is {}, expected a number", io::excerpt(text));
-}
-
-template <class T>
-auto as_count(T least, T most) {
-  return [=](const std::string& text) -> Result<T> {
-    const std::optional<T> value = io::parse_number<T>(text);
-    if (value && *value >= least && *value <= most) return *value;
-    return invalid_argument("the value is {}, expected a whole number from {} to {}",
-                            io::excerpt(text), least, most);
-  };
-}
-
 Result<std::string> as_backend(const std::string& name) {
   for (const char* known : {"cpu", "cuda", "ascend", "ascend-emulator"}) {
     if (name == known) return name;
   }
   return invalid_argument("the value is {}, expected cpu, cuda, ascend or ascend-emulator",
                           io::excerpt(name));
-}
-
-void repeatable(CLI::Option* option, const std::string& value_name) {
-  option->type_name(value_name)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
 void add_runtime_options(CLI::App& command, RuntimeArguments& runtime) {
@@ -243,6 +198,17 @@ CLI::App* add_info(CLI::App& app, InfoArguments& arguments) {
   return &info;
 }
 
+/// "run, nms and info".
+std::string command_names(const CLI::App& app) {
+  const std::vector<const CLI::App*> commands = app.get_subcommands({});
+  std::string names;
+  for (const CLI::App* command : commands) {
+    if (!names.empty()) names += command == commands.back() ? " and " : ", ";
+    names += command->get_name();
+  }
+  return names;
+}
+
 ExitCode report_bad_usage(const CLI::App& app, const CLI::ParseError& error) {
   const std::vector<CLI::App*> commands = app.get_subcommands();
   const std::vector<std::string> unknown = app.remaining(true);
@@ -252,8 +218,8 @@ ExitCode report_bad_usage(const CLI::App& app, const CLI::ParseError& error) {
                           io::excerpt(unknown.front()));
   }
   if (commands.empty()) {
-    message = fmt::format("{}; the commands are run, nms and info",
-                          unknown.empty() ? "a command is required" : message);
+    message = fmt::format("{}; the commands are {}",
+                          unknown.empty() ? "a command is required" : message, command_names(app));
   }
   tell(fmt::format("error: {}\nSee 'sightline {}--help'.", message,
                    commands.empty() ? "" : commands.front()->get_name() + " "));
@@ -272,6 +238,8 @@ ExitCode run_program(int argc, char** argv) {
   const CLI::App* run = add_run(app, run_arguments);
   const CLI::App* nms = add_nms(app, nms_arguments);
   add_info(app, info_arguments);
+  std::function<ExitCode()> review_command;
+  add_review_commands(app, review_command);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {  // --help or --version
@@ -280,6 +248,7 @@ ExitCode run_program(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return report_bad_usage(app, error);
   }
+  if (review_command) return review_command();
   if (run->parsed()) return run_command(run_arguments);
   if (nms->parsed()) return nms_command(nms_arguments);
   return info_command(info_arguments);

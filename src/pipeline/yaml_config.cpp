@@ -10,7 +10,9 @@
 #include "pipeline/yaml_network.hpp"
 #include "pipeline/yaml_nms.hpp"
 #include "pipeline/yaml_reader.hpp"
+#include "pipeline/yaml_writer.hpp"
 #include "sightline/config.hpp"
+#include "sightline/resolved_config.hpp"
 
 namespace sightline {
 namespace {
@@ -106,6 +108,19 @@ Result<PipelineConfig> load_config(const std::filesystem::path& path,
     Result<PipelineConfig> config = parse_config(*text, overrides, path.string());
     if (config.ok() && config->network) config->network->model_dir = path.parent_path();
     return config;
+  });
+}
+
+Result<std::string> resolve_config(const std::filesystem::path& path,
+                                   const std::vector<std::string>& overrides) {
+  return catch_out_of_memory([&]() -> Result<std::string> {
+    const Result<std::string> text = read_text(path);
+    SIGHTLINE_TRY(text.status());
+    SIGHTLINE_TRY(parse_config(*text, overrides, path.string()).status());
+    Result<yaml::TreeNode> root = yaml::parse_tree(*text, path.string());
+    SIGHTLINE_TRY(root.status());
+    for (const std::string& entry : overrides) SIGHTLINE_TRY(yaml::apply_override(entry, *root));
+    return yaml::format_tree(*root);
   });
 }
 
