@@ -6,7 +6,7 @@ declare -A groups=(
   [build]="cmake ninja-build pkg-config g++ libeigen3-dev libfmt-dev libhwy-dev libspdlog-dev
            nlohmann-json3-dev
            libyaml-cpp-dev libcli11-dev libcsv-dev libstb-dev fonts-dejavu-core libgtest-dev
-           libgmock-dev librapidcheck-dev libbenchmark-dev libpng-dev libzip-dev"
+           libgmock-dev librapidcheck-dev libbenchmark-dev libpng-dev libzip-dev liblzf-dev"
   [cache]="ccache"
   [lint]="clang-format clang-tidy"
   [python]="python3 python3-dev python3-venv python3-torch"

@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "io/file.hpp"
+#include "io/npy.hpp"
 #include "io/text.hpp"
 
 namespace sightline::io {
@@ -37,6 +38,26 @@ Result<PointCloud> read_float_records(const std::filesystem::path& path,
 }
 
 }  // namespace
+
+bool has_cloud_extension(const std::filesystem::path& path) {
+  const std::string suffix = format_suffix(path);
+  return suffix == ".bin" || suffix == ".pcd.bin" || suffix == ".pcd" || suffix == ".ply";
+}
+
+Result<std::int64_t> npy_columns(const std::filesystem::path& path) {
+  return on_file(path, [&]() -> Result<std::int64_t> {
+    const Result<std::int64_t> bytes = file_bytes(path);
+    SIGHTLINE_TRY(bytes.status());
+    std::string start(std::min(*bytes, kMaxCloudHeaderBytes), '\0');
+    SIGHTLINE_TRY(read_bytes(path, start.data(), static_cast<std::int64_t>(start.size())));
+    const Result<NpyHeader> header = parse_npy_header(start, *bytes);
+    SIGHTLINE_TRY(header.status());
+    if (starts_with(header->descr, "[")) return 0;
+    if (header->shape.rank() == 2) return header->shape[1];
+    return invalid_argument("shape is {}, expected two axes: a row for each point or box",
+                            to_string(header->shape));
+  });
+}
 
 Result<PointCloud> read_cloud(const std::filesystem::path& path, const CloudOptions& options) {
   return on_file(path, [&]() -> Result<PointCloud> {

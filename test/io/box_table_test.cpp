@@ -190,7 +190,7 @@ TEST(NpyTable, RefusesWhatIsNoTable) {
       {npy("<f4", "(2, 9)", row), "it has 36 bytes of data, expected 72"},
       {npy("<f4", "(4611686018427387905, 9)", row), "truncated"},
       {npy("<f4", "(-1, 9)", row), "the header is"},
-      {npy("|O", "(1, 9)", row), "the dtype is \"'|O'\""},
+      {npy("|O", "(1, 9)", row), "the dtype is \"|O\""},
       {npy(">f4", "(1, 9)", row), "little-endian"},
   };
   for (const auto& [file, message] : cases) {

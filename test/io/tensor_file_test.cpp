@@ -76,7 +76,7 @@ TEST_F(TensorFileTest, SkipsEntriesOfOtherTypesUnlessTheyAreAskedFor) {
   EXPECT_THAT(file.skipped(), ElementsAre("meta", "token", "big", "deep", "notes.txt"));
   EXPECT_THAT(stored_values<float>(file.tensors().at(0)), ElementsAre(1.5, -2));
   EXPECT_TRUE(failed(read(entries, {"big"}), StatusCode::kUnsupported,
-                     "a.npz: array \"big\": the dtype is \"'>f4'\", expected plain little-endian"));
+                     "a.npz: array \"big\": the dtype is \">f4\", expected plain little-endian"));
   EXPECT_TRUE(
       failed(read(entries, {"b"}), kInvalid, "no array named \"b\"; the file has \"meta\""));
 }
