@@ -1,6 +1,7 @@
 # sightline::io: cloud files, box tables, tensor files and pictures.
 find_package(fmt REQUIRED)
 find_library(SIGHTLINE_CSV_LIBRARY csv REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
 find_package(PNG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
@@ -17,5 +18,6 @@ sightline_configure_target(sightline_io)
 target_link_libraries(sightline_io
   PUBLIC sightline::sightline
   PRIVATE fmt::fmt ${SIGHTLINE_CSV_LIBRARY} PNG::PNG PkgConfig::libzip PkgConfig::stb)
+target_link_libraries(sightline_io PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_source_files_properties(picture/font.cpp PROPERTIES
   COMPILE_DEFINITIONS SIGHTLINE_FONT="${SIGHTLINE_FONT}" OBJECT_DEPENDS ${SIGHTLINE_FONT})

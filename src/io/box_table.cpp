@@ -6,6 +6,7 @@
 #include "io/csv.hpp"
 #include "io/csv_table.hpp"
 #include "io/file.hpp"
+#include "io/json_table.hpp"
 #include "io/npy.hpp"
 #include "io/table_columns.hpp"
 #include "io/text.hpp"
@@ -46,19 +47,6 @@ Result<BoxTable> parse_npy_table(std::string_view bytes) {
   return table;
 }
 
-Status check_lengths(const BoxTable& table) {
-  const auto check = [&](std::string_view name, std::size_t length) {
-    if (static_cast<std::int64_t>(length) == table.size()) return Status();
-    return invalid_argument("box table: {} has {} values, expected one for each of {} boxes", name,
-                            length, table.size());
-  };
-  const Candidates& candidates = table.candidates;
-  SIGHTLINE_TRY(check("scores", candidates.scores.size()));
-  if (!candidates.labels.empty()) SIGHTLINE_TRY(check("labels", candidates.labels.size()));
-  for (const Extra& extra : table.extras) SIGHTLINE_TRY(check(extra.name, extra.values.size()));
-  return {};
-}
-
 std::string csv_text(const BoxTable& table) {
   const Candidates& candidates = table.candidates;
   const bool labelled = table.size() == 0 || !candidates.labels.empty();
@@ -86,13 +74,14 @@ std::string csv_text(const BoxTable& table) {
 Result<BoxTable> read_box_table(const std::filesystem::path& path, const BoxTableOptions& options) {
   return on_file(path, [&]() -> Result<BoxTable> {
     const std::string suffix = format_suffix(path);
-    if (suffix != ".csv" && suffix != ".npy") {
+    if (suffix != ".csv" && suffix != ".json" && suffix != ".npy") {
       return failure(StatusCode::kUnsupported,
-                     "the extension is {}, expected a table of boxes in .csv or .npy",
+                     "the extension is {}, expected a table of boxes in .csv, .json or .npy",
                      excerpt(suffix));
     }
     const Result<std::string> content = read_file(path, kMaxTableBytes);
     if (!content.ok()) return content.status();
+    if (suffix == ".json") return parse_json_table(*content, options);
     return suffix == ".csv" ? parse_csv_table(*content, options) : parse_npy_table(*content);
   });
 }
@@ -136,10 +125,7 @@ Status write_csv(const std::filesystem::path& path, const BoxTable& table) {
 
 Status write_csv(const std::filesystem::path& path, const Detections& detections,
                  const std::vector<std::string>& class_names) {
-  return catch_out_of_memory([&] {
-    const Candidates boxes{detections.boxes, detections.scores, detections.labels, {}};
-    return write_csv(path, BoxTable{boxes, class_names, detections.extras, true, {}});
-  });
+  return catch_out_of_memory([&] { return write_csv(path, table_of(detections, class_names)); });
 }
 
 }  // namespace sightline::io

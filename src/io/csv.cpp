@@ -105,6 +105,14 @@ bool is_blank_line(std::string_view line) {
   return line.find_first_not_of(" \t\r\n") == std::string_view::npos;
 }
 
+Status check_is_text(std::string_view text, std::string_view kind) {
+  const std::size_t zero = text.find('\0');
+  if (zero == std::string_view::npos) return {};
+  return invalid_argument(
+      "line {}: there is a zero byte, as in UTF-16 or binary data, expected {} saved as UTF-8",
+      1 + std::count(text.begin(), text.begin() + zero, '\n'), kind);
+}
+
 Status for_each_csv_row(std::string_view text, char separator, std::int64_t first_line,
                         const std::function<Status(const CsvRow&, std::int64_t line)>& visit) {
   RowParser parser(separator);

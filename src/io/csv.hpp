@@ -16,6 +16,8 @@ using CsvRow = std::vector<std::string_view>;
 /// Takes one line, with its LF, CRLF or CR, off the front of `text`.
 std::string_view take_line(std::string_view& text);
 bool is_blank_line(std::string_view line);
+/// Fails if the text has a zero byte. The message calls the file `kind`, such as "a CSV".
+Status check_is_text(std::string_view text, std::string_view kind);
 
 /// Calls `visit` for each row that has a cell with content, until it fails. The text starts at
 /// line `first_line`, and a failure's message starts with the line on which its row does.

@@ -1,4 +1,4 @@
-// The columns of a box table, and finding them in a CSV's header.
+// The columns of a box table, and what its readers and writers share.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "sightline/boxes.hpp"
@@ -40,19 +41,25 @@ std::optional<std::int32_t> as_label(double value);
 /// The label's name, or its number if it has none.
 std::string class_name(const std::vector<std::string>& names, std::int32_t label);
 
-struct CsvHeader {
-  char separator = ',';
-  /// Where each of kColumnNames is in a row.
-  std::array<std::optional<std::size_t>, kColumnCount> positions;
-  /// The cells of a row, up to the last that has a name.
-  std::size_t width = 0;
-  std::vector<std::string> ignored;
-  std::int64_t line = 0;
-  /// The text after the header.
-  std::string_view body;
-};
+/// How many of the first columns a file must have.
+inline int required_columns(const BoxTableOptions& options) {
+  return options.require_scores ? kLabelColumn : kScoreColumn;
+}
 
-/// Finds the header below any title rows. Its columns tell which separator the file uses.
-Result<CsvHeader> find_header(std::string_view text, const BoxTableOptions& options);
+/// Fails unless the scores, any labels and each extra have a value for every box.
+Status check_lengths(const BoxTable& table);
+/// Whether the box's fields and its score all are.
+bool is_finite_row(const Candidates& candidates, std::int64_t row);
+BoxTable table_of(const Detections& detections, const std::vector<std::string>& class_names);
+
+/// Numbers the class names of one table by first appearance.
+class ClassNumbering {
+ public:
+  /// Adds the name's label to the table. True if the name is new.
+  bool append_label(std::string_view name, BoxTable& table);
+
+ private:
+  std::unordered_map<std::string, std::int32_t> labels_;
+};
 
 }  // namespace sightline::io

@@ -42,8 +42,9 @@ struct BoxTable {
   std::int64_t size() const { return candidates.size(); }
 };
 
-/// Reads a .csv file with named columns, or an .npy array whose rows are x, y, z, dx, dy, dz, yaw,
-/// score and perhaps a label. A failure's message starts with the path, and the line in a CSV.
+/// Reads a .csv file with named columns, a .json file of write_json, or an .npy array whose rows
+/// are x, y, z, dx, dy, dz, yaw, score and perhaps a label. A failure's message starts with the
+/// path, and the line in a CSV.
 Result<BoxTable> read_box_table(const std::filesystem::path& path,
                                 const BoxTableOptions& options = {});
 

@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "sightline/io/box_table.hpp"
+#include "sightline/io/poses.hpp"
 #include "sightline/points.hpp"
 #include "sightline/status.hpp"
 
@@ -72,5 +74,10 @@ class NuScenesWriter {
 /// sample in memory, but parses the file up to it. Fails if the file has no such sample.
 Result<BoxTable> read_nuscenes_sample(const std::filesystem::path& path,
                                       std::string_view sample_token, const Pose& global_from_lidar);
+
+/// Calls `visit` with each sample that has a row in `poses`, in the file's order and in one pass,
+/// until it fails. Its failures pass through.
+Status for_each_nuscenes_sample(const std::filesystem::path& path, const PoseTable& poses,
+                                const std::function<Status(const FramePose&, BoxTable)>& visit);
 
 }  // namespace sightline::io

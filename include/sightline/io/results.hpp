@@ -25,9 +25,9 @@ struct FrameInfo {
   std::string frame_id;
 };
 
-/// Numbers are the shortest text that reads back as the same float32, under any locale, and null if
-/// not finite. A label without a name is written as its number. Bytes that are not UTF-8 become
-/// U+FFFD.
+/// Numbers are the shortest text that reads back as the same float32, under any locale. NaN is
+/// null, and the infinities are "Infinity" and "-Infinity". A label without a name is written as
+/// its number. Bytes that are not UTF-8 become U+FFFD. Fails if an extra has another key's name.
 Result<std::string> format_json(const BoxTable& table, const FrameInfo& info = {});
 Result<std::string> format_json(const Detections& detections,
                                 const std::vector<std::string>& class_names,

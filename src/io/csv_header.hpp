@@ -1,0 +1,50 @@
+// CSV tables whose columns are found by name, however a person or a spreadsheet saved them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "io/csv.hpp"
+#include "sightline/status.hpp"
+
+namespace sightline::io {
+
+/// The columns of one kind of table. Names are in lower case.
+struct CsvSchema {
+  std::vector<std::string_view> columns;
+  /// Turns another spelling of a column's name into the usual one, and leaves the rest.
+  std::string (*usual_spelling)(std::string name);
+  /// A name and its column. These count only where no column has the usual name.
+  std::vector<std::pair<std::string_view, std::string_view>> other_names;
+  /// A header to show in messages.
+  std::string_view example;
+};
+
+struct CsvHeader {
+  char separator = ',';
+  /// Where each of the schema's columns is in a row.
+  std::vector<std::optional<std::size_t>> positions;
+  /// The cells of a row, up to the last that has a name.
+  std::size_t width = 0;
+  std::vector<std::string> ignored;
+  std::int64_t line = 0;
+  /// The text after the header.
+  std::string_view body;
+
+  /// The failure for a column that is missing.
+  Status lacks(std::string_view column, std::string_view expected) const;
+};
+
+/// Finds the header below any title rows. Its columns tell which separator the file uses.
+Result<CsvHeader> find_header(std::string_view text, const CsvSchema& schema);
+
+/// As for_each_csv_row on the body, but fails for too many rows or a row of the wrong width.
+Status for_each_record(const CsvHeader& header,
+                       const std::function<Status(const CsvRow&, std::int64_t line)>& visit);
+
+}  // namespace sightline::io

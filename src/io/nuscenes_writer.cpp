@@ -1,0 +1,229 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cmath>
+#include <cstdio>
+#include <system_error>
+#include <unordered_set>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "core/pose_rule.hpp"
+#include "io/file.hpp"
+#include "io/json.hpp"
+#include "io/table_columns.hpp"
+#include "io/text.hpp"
+#include "sightline/conversions.hpp"
+#include "sightline/io/nuscenes.hpp"
+
+namespace sightline::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Metres a second.
+constexpr double kMovingSpeed = 0.2;
+
+/// A class, and the attribute that it gets at rest and in motion.
+struct NuScenesClass {
+  std::string_view name, resting, moving;
+};
+constexpr std::array<NuScenesClass, 10> kClasses{{
+    {"car", "vehicle.parked", "vehicle.moving"},
+    {"truck", "vehicle.parked", "vehicle.moving"},
+    {"construction_vehicle", "vehicle.parked", "vehicle.moving"},
+    {"bus", "vehicle.stopped", "vehicle.moving"},
+    {"trailer", "vehicle.parked", "vehicle.moving"},
+    {"barrier", "", ""},
+    {"motorcycle", "cycle.without_rider", "cycle.with_rider"},
+    {"bicycle", "cycle.without_rider", "cycle.with_rider"},
+    {"pedestrian", "pedestrian.standing", "pedestrian.moving"},
+    {"traffic_cone", "", ""},
+}};
+
+Result<NuScenesClass> find_class(std::string_view name) {
+  const std::string lower = lower_case(name);
+  for (const NuScenesClass& known : kClasses) {
+    if (known.name == lower) return known;
+  }
+  std::string names;
+  for (const NuScenesClass& known : kClasses)
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", known.name);
+  return invalid_argument("a class is {}, expected one of nuScenes' ten: {}", excerpt(name), names);
+}
+
+float velocity_of(const BoxTable& table, std::string_view name, std::int64_t row) {
+  for (const Extra& extra : table.extras) {
+    if (extra.name == name && std::isfinite(extra.values[row])) return extra.values[row];
+  }
+  return 0;
+}
+
+/// The rows to submit, best first.
+std::vector<std::int64_t> choose_rows(const Candidates& all, NuScenesCounts& counts) {
+  std::vector<std::int64_t> rows;
+  for (std::int64_t row = 0; row < all.size(); ++row) {
+    const Box box = all.boxes[row];
+    if (is_finite_row(all, row) && std::min({box.dx, box.dy, box.dz}) > 0) rows.push_back(row);
+  }
+  std::stable_sort(rows.begin(), rows.end(),
+                   [&](std::int64_t a, std::int64_t b) { return all.scores[a] > all.scores[b]; });
+  const auto valid = static_cast<std::int64_t>(rows.size());
+  const std::int64_t kept = std::min(valid, kMaxNuScenesBoxes);
+  rows.resize(kept);
+  counts.invalid += all.size() - valid;
+  counts.beyond_max_boxes += valid - kept;
+  counts.written += kept;
+  return rows;
+}
+
+/// The devkit refuses a score that JSON makes a whole number.
+std::string score_text(float score) {
+  std::string text = fmt::format("{}", score);
+  if (text.find_first_of(".e") == std::string::npos) text += ".0";
+  return text;
+}
+
+Result<std::string> box_text(const std::string& token, const Pose& global_from_lidar,
+                             const BoxTable& table, std::int64_t row) {
+  const Candidates& all = table.candidates;
+  if (all.labels.empty()) return invalid_argument("the boxes have no labels, expected class names");
+  const Result<NuScenesClass> kind = find_class(class_name(table.class_names, all.labels[row]));
+  if (!kind.ok()) return kind.status();
+  const Box local = all.boxes[row];
+  const Result<NuScenesBox> box = to_nuscenes(
+      {local, velocity_of(table, "vx", row), velocity_of(table, "vy", row)}, global_from_lidar);
+  if (!box.ok()) return box.status();
+  const bool moving = std::hypot(box->velocity[0], box->velocity[1]) > kMovingSpeed;
+  const std::array size{static_cast<float>(box->size[0]), static_cast<float>(box->size[1]),
+                        static_cast<float>(box->size[2])};
+  return fmt::format(
+      R"({{"sample_token": {}, "translation": [{}], "size": [{}], "rotation": [{}], )"
+      R"("velocity": [{}], "detection_name": "{}", "detection_score": {}, "attribute_name": "{}"}})",
+      token, fmt::join(box->translation, ", "), fmt::join(size, ", "),
+      fmt::join(box->rotation_wxyz, ", "), fmt::join(box->velocity, ", "), kind->name,
+      score_text(all.scores[row]), moving ? kind->moving : kind->resting);
+}
+
+/// A hidden file that grows beside the real one, and is removed unless it takes that one's place.
+class GrowingDraft {
+ public:
+  GrowingDraft() = default;
+  GrowingDraft(const GrowingDraft&) = delete;
+  GrowingDraft& operator=(const GrowingDraft&) = delete;
+  ~GrowingDraft() { discard(); }
+
+  Status open(const fs::path& folder) {
+    for (int attempt = 0; file_ == nullptr && (attempt == 0 || errno == EEXIST); ++attempt) {
+      path_ = folder / fmt::format(".sightline-{}-{}.tmp", getpid(), attempt);
+      file_ = std::fopen(path_.c_str(), "wbxe");
+    }
+    exists_ = file_ != nullptr;
+    return exists_ ? Status() : give_up();
+  }
+
+  Status append(std::string_view text) {
+    if (file_ == nullptr) return invalid_argument("the writer has finished or failed before");
+    return std::fwrite(text.data(), text.size(), 1, file_) == 1 ? Status() : give_up();
+  }
+
+  Status publish(std::string_view ending, const fs::path& path) {
+    SIGHTLINE_TRY(append(ending));
+    if (std::fclose(std::exchange(file_, nullptr)) != 0 ||
+        std::rename(path_.c_str(), path.c_str()) != 0)
+      return give_up();
+    exists_ = false;
+    return {};
+  }
+
+ private:
+  Status give_up() {
+    const std::error_code cause(errno, std::generic_category());
+    discard();
+    return failure(StatusCode::kIoFailure, "cannot write: {}", cause.message());
+  }
+
+  void discard() {
+    if (file_ != nullptr) std::fclose(std::exchange(file_, nullptr));
+    if (std::exchange(exists_, false)) std::remove(path_.c_str());
+  }
+
+  fs::path path_;
+  std::FILE* file_ = nullptr;
+  bool exists_ = false;
+};
+
+}  // namespace
+
+Status check_nuscenes_classes(const std::vector<std::string>& class_names) {
+  return catch_out_of_memory([&] {
+    for (const std::string& name : class_names) SIGHTLINE_TRY(find_class(name).status());
+    return Status();
+  });
+}
+
+struct NuScenesWriter::State {
+  fs::path path;
+  GrowingDraft draft;
+  std::unordered_set<std::string> tokens;
+  NuScenesCounts counts;
+};
+
+NuScenesWriter::NuScenesWriter(std::unique_ptr<State> state) : state_(std::move(state)) {}
+NuScenesWriter::NuScenesWriter(NuScenesWriter&&) noexcept = default;
+NuScenesWriter& NuScenesWriter::operator=(NuScenesWriter&&) noexcept = default;
+NuScenesWriter::~NuScenesWriter() = default;
+
+Result<NuScenesWriter> NuScenesWriter::create(const fs::path& path,
+                                              const NuScenesOptions& options) {
+  return on_file(path, [&]() -> Result<NuScenesWriter> {
+    auto state = std::make_unique<State>();
+    state->path = path;
+    SIGHTLINE_TRY(state->draft.open(path.parent_path()));
+    SIGHTLINE_TRY(
+        state->draft.append(fmt::format(R"({{
+  "meta": {{"use_camera": {}, "use_lidar": {}, "use_radar": {}, "use_map": {}, "use_external": {}}},
+  "results": {{)",
+                                        options.use_camera, options.use_lidar, options.use_radar,
+                                        options.use_map, options.use_external)));
+    return NuScenesWriter(std::move(state));
+  });
+}
+
+Status NuScenesWriter::add(std::string_view sample_token, const Pose& global_from_lidar,
+                           const BoxTable& table) {
+  return on_file(state_->path, [&]() -> Status {
+    const std::string token = json_string(sample_token);
+    if (sample_token.empty() || state_->tokens.count(token) != 0) {
+      return invalid_argument("a sample token is {}, expected one that is new and not empty",
+                              excerpt(sample_token));
+    }
+    const std::string sample = "sample " + excerpt(sample_token);
+    SIGHTLINE_TRY(check_pose(sample, "global_from_lidar", global_from_lidar));
+    SIGHTLINE_TRY(prefixed(sample, check_lengths(table)));
+    NuScenesCounts counts = state_->counts;
+    std::string text = fmt::format("{}\n    {}: [", counts.samples++ == 0 ? "" : ",", token);
+    const std::vector<std::int64_t> rows = choose_rows(table.candidates, counts);
+    for (const std::int64_t row : rows) {
+      const Result<std::string> box = box_text(token, global_from_lidar, table, row);
+      if (!box.ok()) return prefixed(sample, box.status());
+      text += (row == rows[0] ? "\n      " : ",\n      ") + *box;
+    }
+    text += rows.empty() ? "]" : "\n    ]";
+    state_->tokens.insert(token);
+    state_->counts = counts;
+    return state_->draft.append(text);
+  });
+}
+
+Result<NuScenesCounts> NuScenesWriter::finish() {
+  return on_file(state_->path, [&]() -> Result<NuScenesCounts> {
+    SIGHTLINE_TRY(state_->draft.publish("\n  }\n}\n", state_->path));
+    return state_->counts;
+  });
+}
+
+}  // namespace sightline::io

@@ -1,0 +1,226 @@
+#include "io/pose_csv.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <unordered_map>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "io/csv_header.hpp"
+#include "io/csv_numbers.hpp"
+#include "io/stamp.hpp"
+#include "io/text.hpp"
+#include "sightline/conversions.hpp"
+
+namespace sightline::io {
+namespace {
+
+// clang-format off
+constexpr std::array<std::string_view, 29> kNames{
+    "frame", "sample_token", "sequence",
+    "stamp_ns", "stamp_us", "stamp_ms", "stamp_s", "stamp",
+    "x", "y", "z", "qw", "qx", "qy", "qz",
+    "ego_x", "ego_y", "ego_z", "ego_qw", "ego_qx", "ego_qy", "ego_qz",
+    "sensor_x", "sensor_y", "sensor_z", "sensor_qw", "sensor_qx", "sensor_qy", "sensor_qz"};
+// clang-format on
+/// Places in kNames. Each stamp's unit is a thousand times that of the one before.
+enum Column {
+  kFrame,
+  kToken,
+  kSequence,
+  kStampNs,
+  kBareStamp = 7,
+  kWorld = 8,
+  kEgo = 15,
+  kSensor = 22
+};
+constexpr int kPoseColumns = 7;
+
+/// Makes "sample_token" of "sample token", and "stamp_s" of "time (s)" or "timestamp_sec".
+std::string usual_spelling(std::string name) {
+  std::replace_if(
+      name.begin(), name.end(),
+      [](char c) { return std::string_view(" -()[]").find(c) != std::string_view::npos; }, '_');
+  name.erase(
+      std::unique(name.begin(), name.end(), [](char a, char b) { return a == '_' && b == '_'; }),
+      name.end());
+  if (ends_with(name, "_")) name.pop_back();
+  for (const std::string_view time : {"time_stamp", "timestamp", "time"}) {
+    if (starts_with(name, time)) name.replace(0, time.size(), "stamp");
+  }
+  if (name == "stamp_sec" || name == "stamp_seconds") name = "stamp_s";
+  if (name == "stamp_\u00B5s") name = "stamp_us";
+  return name;
+}
+
+CsvSchema pose_schema() {
+  return {{kNames.begin(), kNames.end()},
+          usual_spelling,
+          {{"file", "frame"},
+           {"filename", "frame"},
+           {"file_name", "frame"},
+           {"path", "frame"},
+           {"name", "frame"},
+           {"token", "sample_token"},
+           {"scene", "sequence"},
+           {"scene_name", "sequence"},
+           {"scene_token", "sequence"},
+           {"t", "stamp"},
+           {"tx", "x"},
+           {"ty", "y"},
+           {"tz", "z"}},
+          "frame,stamp_ns,x,y,z,qw,qx,qy,qz"};
+}
+
+class PoseReader {
+ public:
+  explicit PoseReader(const CsvHeader& header) : header_(header) {}
+
+  Status choose_columns() {
+    if (!has(kFrame))
+      return header_.lacks("frame", "each input's name or file under frame or file");
+    composed_ = has_any(kEgo) || has_any(kSensor);
+    if (composed_ && has_any(kWorld)) {
+      return invalid_argument(
+          "line {}: the header has two kinds of pose, expected either x to qz, or ego_x to ego_qz "
+          "with sensor_x to sensor_qz",
+          header_.line);
+    }
+    for (int column = composed_ ? kEgo : kWorld;
+         column < (composed_ ? kSensor + kPoseColumns : kEgo); ++column) {
+      if (has(column)) continue;
+      return header_.lacks(kNames[column],
+                           composed_ ? "x, y, z, qw, qx, qy and qz after both ego_ and sensor_"
+                                     : "x, y and z in metres, and the quaternion qw, qx, qy, qz");
+    }
+    return choose_stamp();
+  }
+
+  Status read_row(const CsvRow& cells, std::int64_t line) {
+    FramePose row{
+        text_of(cells, kFrame), {}, {}, text_of(cells, kToken), text_of(cells, kSequence)};
+    if (row.frame.empty())
+      return invalid_argument("frame is empty, expected an input's name or file");
+    if (has(kSequence) && !rows_.empty() && row.sequence.empty() != rows_[0].sequence.empty()) {
+      return invalid_argument(
+          "the sequence is named here or in the first row but not in both, expected one in every "
+          "row or in none");
+    }
+    if (stamp_column_) {
+      const Result<std::int64_t> stamp = read_stamp(cells, *stamp_column_, line);
+      if (!stamp.ok()) return stamp.status();
+      row.stamp_ns = *stamp;
+    }
+    Result<Pose> pose = read_pose(cells, composed_ ? kEgo : kWorld, line);
+    if (pose.ok() && composed_) {
+      const Result<Pose> ego_from_sensor = read_pose(cells, kSensor, line);
+      pose = ego_from_sensor.ok() ? compose(*pose, *ego_from_sensor) : ego_from_sensor;
+    }
+    if (!pose.ok()) return pose.status();
+    row.world_from_sensor = *pose;
+    SIGHTLINE_TRY(check_new(kFrame, row.frame, row.sequence, line));
+    if (!row.sample_token.empty()) SIGHTLINE_TRY(check_new(kToken, row.sample_token, "", line));
+    rows_.push_back(std::move(row));
+    return {};
+  }
+
+  Result<std::vector<FramePose>> finish() {
+    SIGHTLINE_TRY(numbers_.finish());
+    if (!rows_.empty()) return std::move(rows_);
+    return invalid_argument(
+        "there are no rows below the header on line {}, expected one for each frame", header_.line);
+  }
+
+ private:
+  bool has(int column) const { return header_.positions[column].has_value(); }
+
+  bool has_any(int first) const {
+    const auto begin = header_.positions.begin() + first;
+    return std::count(begin, begin + kPoseColumns, std::nullopt) != kPoseColumns;
+  }
+
+  std::string_view cell(const CsvRow& cells, int column) const {
+    const std::optional<std::size_t> position = header_.positions[column];
+    return position ? trimmed(cells[*position]) : std::string_view();
+  }
+
+  std::string text_of(const CsvRow& cells, int column) const {
+    return std::string(without_formula_guard(cell(cells, column)));
+  }
+
+  Status choose_stamp() {
+    for (int column = kStampNs; column < kBareStamp; ++column) {
+      if (!has(column)) continue;
+      if (stamp_column_) {
+        return invalid_argument(
+            "line {}: the header has {} and {}, expected the whole stamp in one column",
+            header_.line, kNames[*stamp_column_], kNames[column]);
+      }
+      stamp_column_ = column;
+    }
+    if (stamp_column_ || !has(kBareStamp)) return {};
+    return invalid_argument(
+        "line {}: the stamp's column has no unit; name it stamp_ns, stamp_us, stamp_ms or stamp_s",
+        header_.line);
+  }
+
+  Result<std::int64_t> read_stamp(const CsvRow& cells, int column, std::int64_t line) {
+    const std::string_view text = cell(cells, column);
+    SIGHTLINE_TRY(numbers_.read<double>(kNames[column], text, line).status());
+    Result<std::int64_t> stamp = parse_stamp(plain_number(text), 3 * (column - kStampNs));
+    if (stamp.ok()) return stamp;
+    return invalid_argument("{} is {}, expected {}", kNames[column], excerpt(text),
+                            stamp.status().message());
+  }
+
+  Result<Pose> read_pose(const CsvRow& cells, int first, std::int64_t line) {
+    std::array<double, kPoseColumns> v{};
+    for (int i = 0; i < kPoseColumns; ++i) {
+      const Result<double> value =
+          numbers_.read<double>(kNames[first + i], cell(cells, first + i), line);
+      if (!value.ok()) return value.status();
+      if (!std::isfinite(*value))
+        return invalid_argument("{} is {}, expected a finite number", kNames[first + i], *value);
+      v[i] = *value;
+    }
+    const Pose pose{{v[0], v[1], v[2]}, {v[3], v[4], v[5], v[6]}};
+    if (validate(pose).ok()) return pose;
+    return invalid_argument("{} to {} are [{}], expected a quaternion of length 1",
+                            kNames[first + 3], kNames[first + 6],
+                            fmt::join(pose.rotation_wxyz, ", "));
+  }
+
+  Status check_new(Column column, const std::string& value, const std::string& scope,
+                   std::int64_t line) {
+    const auto [entry, is_new] = first_lines_[column].try_emplace(scope + '\0' + value, line);
+    if (is_new) return {};
+    return invalid_argument("{} is {} as on line {}, expected one row for each", kNames[column],
+                            excerpt(value), entry->second);
+  }
+
+  const CsvHeader& header_;
+  bool composed_ = false;
+  std::optional<int> stamp_column_;
+  NumberReader numbers_;
+  /// Of frames, and of tokens.
+  std::array<std::unordered_map<std::string, std::int64_t>, 2> first_lines_;
+  std::vector<FramePose> rows_;
+};
+
+}  // namespace
+
+Result<std::vector<FramePose>> parse_pose_csv(std::string_view text) {
+  const Result<CsvHeader> header = find_header(text, pose_schema());
+  if (!header.ok()) return header.status();
+  PoseReader reader(*header);
+  SIGHTLINE_TRY(reader.choose_columns());
+  SIGHTLINE_TRY(for_each_record(*header, [&](const CsvRow& cells, std::int64_t line) {
+    return reader.read_row(cells, line);
+  }));
+  return reader.finish();
+}
+
+}  // namespace sightline::io
