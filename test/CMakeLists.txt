@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(liblzf REQUIRED IMPORTED_TARGET liblzf)
 find_package(PNG REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
@@ -37,7 +38,8 @@ target_include_directories(sightline_tests PRIVATE ${SIGHTLINE_EMULATOR_INCLUDES
 target_compile_definitions(sightline_tests PRIVATE
   SIGHTLINE_PROGRAM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sightline")
 target_link_libraries(sightline_tests PRIVATE
-  sightline_test_support sightline_shared_suite sightline::onnx GTest::gtest_main PkgConfig::libzip PNG::PNG)
+  sightline_test_support sightline_shared_suite sightline::onnx GTest::gtest_main PkgConfig::libzip PNG::PNG
+  PkgConfig::liblzf)
 add_dependencies(sightline_tests sightline_cli)
 gtest_discover_tests(sightline_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 

@@ -1,4 +1,6 @@
 find_package(benchmark REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(liblzf REQUIRED IMPORTED_TARGET liblzf)
 
 sightline_sources(bench_sources test/bench)
 if(SIGHTLINE_ASCEND)
@@ -8,7 +10,8 @@ add_executable(sightline_bench EXCLUDE_FROM_ALL ${bench_sources})
 sightline_configure_target(sightline_bench)
 target_compile_definitions(sightline_bench PRIVATE SIGHTLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(sightline_bench PRIVATE
-  sightline::sightline $<TARGET_NAME_IF_EXISTS:sightline::io> fmt::fmt hwy::hwy benchmark::benchmark)
+  sightline::sightline $<TARGET_NAME_IF_EXISTS:sightline::io> fmt::fmt hwy::hwy benchmark::benchmark
+  PkgConfig::liblzf)
 
 if(SIGHTLINE_HAS_CUDA AND TARGET sightline::io)
   add_subdirectory(cuda)

@@ -39,18 +39,18 @@ struct StoredField {
 struct CloudSource {
   /// For people, such as "PCD, binary_compressed".
   std::string format;
-  /// In the file's order, without padding, lists and text.
+  /// In the file's order, without padding, lists and text. Empty for a .bin, which states none.
   std::vector<StoredField> fields;
   /// The stored name of the field that is read as the intensity; empty if there is none.
   std::string intensity_field;
   /// The rows of an organised cloud, whose points are read row by row; otherwise 1.
   std::int64_t rows = 1;
-  /// Not in the cloud: lists, text, and values after the first kMaxPointFields.
+  /// Not in the cloud: lists, text, and fields that do not fit among the first kMaxPointFields.
   std::vector<std::string> ignored_fields;
   /// For each of the cloud's fields, the most that rounding to float32 changed a value. It is
   /// large for map coordinates and for times since 1970.
   std::vector<double> rounding;
-  /// After the last point of a PCD file, if they could hold a point and are not blank.
+  /// Bytes after the points that the header does not account for, unless they are only padding.
   std::int64_t ignored_bytes = 0;
 };
 

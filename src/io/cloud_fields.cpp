@@ -1,0 +1,123 @@
+#include "io/cloud_fields.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/errors.hpp"
+#include "io/text.hpp"
+
+namespace sightline::io {
+namespace {
+
+constexpr std::array<std::string_view, 4> kLeadingNames{"x", "y", "z", "intensity"};
+
+/// The first of these that a file has is its intensity.
+constexpr std::array<std::string_view, 7> kIntensityNames{
+    "intensity", "intensities", "i", "reflectivity", "reflectance", "remission", "signal"};
+
+/// In lower case, and without the prefix that CloudCompare gives to scalar fields.
+std::string plain_name(std::string_view name) {
+  constexpr std::string_view kPrefix = "scalar_";
+  const std::string lower = lower_case(name);
+  return starts_with(lower, kPrefix) ? lower.substr(kPrefix.size()) : lower;
+}
+
+/// Of the fields of one number, those with exactly this name, or else with it as their plain name.
+std::vector<std::size_t> find_fields(const FileFields& fields, std::string_view name) {
+  std::vector<std::size_t> exact;
+  std::vector<std::size_t> similar;
+  for (std::size_t index = 0; index < fields.size(); ++index) {
+    const FileField& field = fields[index];
+    if (field.kind != FieldKind::kNumber || field.count != 1) continue;
+    if (field.name == name) exact.push_back(index);
+    if (plain_name(field.name) == name) similar.push_back(index);
+  }
+  return exact.empty() ? similar : exact;
+}
+
+Status expected_one(const FileFields& fields, std::string_view name) {
+  std::string names;
+  for (const FileField& field : fields) {
+    names += (names.empty() ? "" : " ") + field.name;
+    if (field.count > 1) names += fmt::format("[{}]", field.count);
+  }
+  return invalid_argument("the fields are {}, expected exactly one named {}, of one number",
+                          excerpt(names), name);
+}
+
+void add_other_field(const FileField& field, std::size_t index, std::vector<CloudColumn>& columns,
+                     CloudSource& source) {
+  constexpr std::array<std::string_view, 4> kColours{"red", "green", "blue", "alpha"};
+  constexpr std::array<std::int64_t, 4> kColourBytes{2, 1, 0, 3};
+  const bool is_colour = field.kind == FieldKind::kColour;
+  const std::int64_t parts = !is_colour ? field.count : lower_case(field.name) == "rgba" ? 4 : 3;
+  const auto room = kMaxPointFields - static_cast<std::int64_t>(columns.size());
+  if (field.kind == FieldKind::kIgnored || parts > room) {
+    source.ignored_fields.push_back(field.name);
+    return;
+  }
+  for (std::int64_t part = 0; part < parts; ++part) {
+    if (is_colour) {
+      columns.push_back({std::string(kColours[part]), index, kColourBytes[part]});
+    } else {
+      columns.push_back(
+          {parts == 1 ? field.name : fmt::format("{}_{}", field.name, part), index, part});
+    }
+  }
+}
+
+}  // namespace
+
+std::int64_t record_bytes(const FileFields& fields) {
+  std::int64_t bytes = 0;
+  for (const FileField& field : fields) bytes += field.bytes();
+  return bytes;
+}
+
+std::int64_t record_values(const FileFields& fields) {
+  std::int64_t values = 0;
+  for (const FileField& field : fields) values += field.count;
+  return values;
+}
+
+FileFields unnamed_fields(std::int64_t count, DataType type, bool big_endian) {
+  FileFields fields(count, {{"", type}, FieldKind::kNumber, big_endian});
+  for (std::size_t index = 0; index < fields.size(); ++index) {
+    fields[index].name = index < kLeadingNames.size() ? std::string(kLeadingNames[index])
+                                                      : fmt::format("value{}", index + 1);
+  }
+  return fields;
+}
+
+Result<std::vector<CloudColumn>> choose_columns(const FileFields& fields, bool fill_intensity,
+                                                CloudSource& source) {
+  std::vector<CloudColumn> columns;
+  for (const char* const axis : {"x", "y", "z"}) {
+    const std::vector<std::size_t> found = find_fields(fields, axis);
+    if (found.size() != 1) return expected_one(fields, axis);
+    columns.push_back({axis, found[0]});
+  }
+  for (const std::string_view name : kIntensityNames) {
+    const std::vector<std::size_t> found = find_fields(fields, name);
+    if (found.empty()) continue;
+    if (found.size() != 1) return expected_one(fields, name);
+    columns.push_back({"intensity", found[0]});
+    source.intensity_field = fields[found[0]].name;
+    break;
+  }
+  if (fill_intensity && source.intensity_field.empty()) {
+    columns.push_back({"intensity", std::nullopt});
+  }
+  for (std::size_t index = 0; index < fields.size(); ++index) {
+    const FileField& field = fields[index];
+    if (field.kind == FieldKind::kPadding) continue;
+    if (field.kind != FieldKind::kIgnored) source.fields.emplace_back(field);
+    const auto reads_it = [&](const CloudColumn& column) { return column.field == index; };
+    if (std::none_of(columns.begin(), columns.end(), reads_it)) {
+      add_other_field(field, index, columns, source);
+    }
+  }
+  return columns;
+}
+
+}  // namespace sightline::io

@@ -1,0 +1,110 @@
+// Reading PCD files from the page cache. "x_bytes" is the time over that of reading the file's
+// bytes into memory, the two taken in turns; for binary files the target is 3 at most.
+// "ns_per_point" and "peak_bytes_per_point" should not grow with the file.
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "io/file.hpp"
+#include "sightline/io/cloud.hpp"
+#include "sightline/io/simulated_scan.hpp"
+#include "test/bench/turns.hpp"
+#include "test/io/cloud_files.hpp"
+#include "test/io/scratch_folder.hpp"
+
+namespace sightline {
+namespace {
+
+using test::packed;
+
+enum class Layout { kPlain, kPadded, kMixed };
+
+std::string layout_lines(Layout layout) {
+  if (layout == Layout::kPlain) return "FIELDS x y z intensity";
+  if (layout == Layout::kPadded) {
+    return "FIELDS x y z _ intensity _\nSIZE 4 4 4 1 4 1\nTYPE F F F U F U\nCOUNT 1 1 1 4 1 12";
+  }
+  return "FIELDS x y z intensity return_type channel azimuth elevation distance time_stamp\n"
+         "SIZE 4 4 4 1 1 2 4 4 4 4\nTYPE F F F U U U F F F U";
+}
+
+std::string record(Layout layout, const float* point, std::uint32_t index) {
+  const std::string position = packed(point[0], point[1], point[2]);
+  if (layout == Layout::kPlain) return position + packed(point[3]);
+  if (layout == Layout::kPadded) return position + packed(0, point[3], 0, 0, 0);
+  return position + packed(static_cast<std::uint8_t>(point[3] * 255), std::uint8_t{1},
+                           static_cast<std::uint16_t>(index % 64), 0.5F, 0.25F, 9.F, index);
+}
+
+/// Text and compressed files have the plain layout.
+std::string make_file(const std::string& encoding, Layout layout, std::uint32_t points) {
+  const std::vector<float> scan = io::simulate_street_scan().points;
+  const auto point = [&](std::size_t index) { return &scan[index * 4 % scan.size()]; };
+  std::string data;
+  if (encoding == "binary_compressed") {
+    for (int field = 0; field < 4; ++field) {
+      for (std::uint32_t i = 0; i < points; ++i) data += packed(point(i)[field]);
+    }
+    return test::pcd(layout_lines(layout), points, encoding, test::lzf_block(data));
+  }
+  for (std::uint32_t i = 0; i < points; ++i) {
+    const float* const p = point(i);
+    data += encoding == "ascii" ? fmt::format("{} {} {} {}\n", p[0], p[1], p[2], p[3])
+                                : record(layout, p, i);
+  }
+  return test::pcd(layout_lines(layout), points, encoding, data);
+}
+
+/// In bytes.
+double peak_resident() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  double kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes * 1024;
+}
+
+double peak_bytes_of_reading(const std::filesystem::path& path) {
+  malloc_trim(0);
+  std::ofstream("/proc/self/clear_refs") << 5;  // Sets the peak back to the present.
+  const double before = peak_resident();
+  const Result<io::PointCloud> cloud = io::read_cloud(path);
+  return peak_resident() - before;
+}
+
+void read_pcd(benchmark::State& state, const std::string& encoding, Layout layout) {
+  const auto points = static_cast<std::uint32_t>(state.range(0));
+  const test::ScratchFolder folder;
+  const std::filesystem::path path = folder.write("a.pcd", make_file(encoding, layout, points));
+  test::Turns bytes;
+  test::Turns cloud;
+  Status status;
+  while (status.ok() && state.KeepRunning()) {
+    bytes.time([&] { status = io::read_file(path, io::kMaxUnpackedCloudBytes).status(); });
+    if (!status.ok()) break;
+    state.SetIterationTime(cloud.time([&] { status = io::read_cloud(path).status(); }));
+  }
+  if (!status.ok()) return state.SkipWithError(status.message().c_str());
+  state.counters["x_bytes"] = cloud.median() / bytes.median();
+  state.counters["ns_per_point"] = cloud.median() * 1e9 / points;
+  state.counters["peak_bytes_per_point"] = peak_bytes_of_reading(path) / points;
+}
+
+void configure(benchmark::internal::Benchmark* bench) {
+  bench->Arg(120'000)->Arg(1'200'000)->Iterations(15)->UseManualTime()->Unit(
+      benchmark::kMillisecond);
+}
+
+BENCHMARK_CAPTURE(read_pcd, binary, "binary", Layout::kPlain)->Apply(configure);
+BENCHMARK_CAPTURE(read_pcd, binary_padded, "binary", Layout::kPadded)->Apply(configure);
+BENCHMARK_CAPTURE(read_pcd, binary_ten_fields, "binary", Layout::kMixed)->Apply(configure);
+BENCHMARK_CAPTURE(read_pcd, compressed, "binary_compressed", Layout::kPlain)->Apply(configure);
+BENCHMARK_CAPTURE(read_pcd, ascii, "ascii", Layout::kPlain)->Apply(configure);
+
+}  // namespace
+}  // namespace sightline
