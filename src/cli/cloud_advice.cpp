@@ -15,6 +15,9 @@ namespace {
 
 using Range = std::array<float, 6>;
 
+/// A centimetre, or as much of any other unit.
+constexpr double kHarmlessRounding = 0.01;
+
 const PillarFeature* find_feature(const PipelineConfig& config, PillarQuantity quantity) {
   if (!config.pillar_features) return nullptr;
   for (const PillarFeature& feature : config.pillar_features->features) {
@@ -113,18 +116,10 @@ void advise_on_time_lag(const io::PointCloud& cloud, const PipelineConfig& confi
 }
 
 void advise_on_losses(const io::PointCloud& cloud, std::vector<Advice>& advice) {
-  constexpr double kHarmlessRounding = 0.01;
   const io::CloudSource& source = cloud.source;
-  double moved = 0;
-  std::vector<std::string> coarse;
-  for (std::size_t field = 0; field < source.rounding.size(); ++field) {
-    const double rounding = source.rounding[field];
-    if (field < kIntensityField) {
-      moved = std::max(moved, rounding);
-    } else if (rounding > kHarmlessRounding) {
-      coarse.push_back(fmt::format("{} by up to {:.2g}", cloud.fields[field], rounding));
-    }
-  }
+  const std::vector<double>& rounding = source.rounding;
+  const double moved = rounding.empty() ? 0 : std::max({rounding[0], rounding[1], rounding[2]});
+  const std::vector<std::string> coarse = rounded_fields(cloud, kIntensityField);
   if (moved > kHarmlessRounding) {
     advice.push_back({"rounded points",
                       fmt::format("rounding to float32 moves points by up to {:.2g} m; subtract a "
@@ -145,6 +140,16 @@ void advise_on_losses(const io::PointCloud& cloud, std::vector<Advice>& advice) 
 }
 
 }  // namespace
+
+std::vector<std::string> rounded_fields(const io::PointCloud& cloud, std::size_t first) {
+  const std::vector<double>& rounding = cloud.source.rounding;
+  std::vector<std::string> parts;
+  for (std::size_t field = first; field < rounding.size(); ++field) {
+    if (rounding[field] <= kHarmlessRounding) continue;
+    parts.push_back(fmt::format("{} by up to {:.2g}", cloud.fields[field], rounding[field]));
+  }
+  return parts;
+}
 
 std::vector<Advice> cloud_advice(const io::PointCloud& cloud, const PipelineConfig& config,
                                  const Detections& detections) {

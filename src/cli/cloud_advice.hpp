@@ -16,6 +16,9 @@ struct Advice {
   std::string text;
 };
 
+/// Such as "t by up to 64", for each field from `first` on that float32 changed noticeably.
+std::vector<std::string> rounded_fields(const io::PointCloud& cloud, std::size_t first = 0);
+
 /// `detections` is what a Pipeline with this config made of the cloud.
 std::vector<Advice> cloud_advice(const io::PointCloud& cloud, const PipelineConfig& config,
                                  const Detections& detections);

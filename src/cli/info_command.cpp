@@ -4,11 +4,13 @@
 #include <limits>
 #include <map>
 
+#include "cli/cloud_advice.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/inputs.hpp"
 #include "core/data_types.hpp"
 #include "core/errors.hpp"
+#include "io/file.hpp"
 #include "io/table_columns.hpp"
 #include "sightline/io/box_table.hpp"
 #include "sightline/io/tensor_file.hpp"
@@ -52,6 +54,31 @@ std::string bounds_rows(const std::vector<Field>& fields, std::int64_t count) {
   return text;
 }
 
+/// How the file holds its points.
+std::string storage_rows(const io::CloudSource& source) {
+  std::string text = report_row("Format", source.format);
+  if (!source.fields.empty()) text += "Stored fields\n";
+  for (const io::StoredField& field : source.fields) {
+    std::string type(to_string(field.type));
+    if (field.count != 1) type += fmt::format(" [{}]", field.count);
+    const bool is_renamed = field.name == source.intensity_field && field.name != "intensity";
+    text += report_row("  " + field.name, is_renamed ? type + ", read as intensity" : type);
+  }
+  return text;
+}
+
+std::string loss_rows(const io::PointCloud& cloud) {
+  const io::CloudSource& source = cloud.source;
+  const std::vector<std::string> rounded = rounded_fields(cloud);
+  std::vector<std::string> ignored = source.ignored_fields;
+  if (source.ignored_bytes != 0) {
+    ignored.push_back(fmt::format("{} bytes after the points", source.ignored_bytes));
+  }
+  return (cloud.has_intensity() ? "" : report_row("Intensity", "none")) +
+         (rounded.empty() ? "" : report_row("float32 rounds", listed(rounded))) +
+         (ignored.empty() ? "" : report_row("Not read", listed(ignored)));
+}
+
 Result<std::string> describe_cloud(const std::filesystem::path& path,
                                    const io::CloudOptions& options) {
   const Result<io::PointCloud> cloud = io::read_cloud(path, options);
@@ -61,8 +88,12 @@ Result<std::string> describe_cloud(const std::filesystem::path& path,
   for (std::int64_t index = 0; index < width && cloud->size() != 0; ++index) {
     fields.push_back({cloud->fields[index], cloud->values.data() + index, width});
   }
-  return report_row("Fields", listed(cloud->fields)) +
-         report_row("Points", std::to_string(cloud->size())) + bounds_rows(fields, cloud->size());
+  std::string points = std::to_string(cloud->size());
+  if (const std::int64_t rows = cloud->source.rows; rows > 1) {
+    points += fmt::format(", in {} rows of {}", rows, cloud->size() / rows);
+  }
+  return storage_rows(cloud->source) + report_row("Fields", listed(cloud->fields)) +
+         report_row("Points", points) + bounds_rows(fields, cloud->size()) + loss_rows(*cloud);
 }
 
 std::string classes_row(const io::BoxTable& table) {
@@ -117,7 +148,23 @@ Result<std::string> describe_tensors(const std::filesystem::path& path) {
   return file->skipped().empty() ? text : text + report_row("Not read", listed(file->skipped()));
 }
 
+/// Nothing in an array of 8 or 9 columns tells whether its rows are points or boxes.
+Result<std::string> describe_array(const std::filesystem::path& path,
+                                   const io::CloudOptions& options) {
+  const Result<std::int64_t> columns = io::npy_columns(path);
+  SIGHTLINE_TRY(columns.status());
+  Result<std::string> cloud = describe_cloud(path, options);
+  if (!cloud.ok() || (*columns != io::kLabelColumn && *columns != io::kLabelColumn + 1))
+    return cloud;
+  const Result<std::string> table = describe_table(path);
+  if (!table.ok()) return *cloud + report_row("Not a box table", table.status().message());
+  return report_row("Content", fmt::format("{} columns: a table of boxes or a cloud", *columns)) +
+         "\nAs boxes\n" + *table + "\nAs a cloud\n" + *cloud;
+}
+
 Result<std::string> describe(const std::filesystem::path& path, const io::CloudOptions& options) {
+  if (io::has_cloud_extension(path)) return describe_cloud(path, options);
+  if (io::format_suffix(path) == ".npy") return describe_array(path, options);
   const Result<InputKind> kind = input_kind(path);
   if (!kind.ok()) return kind.status();
   if (*kind == InputKind::kCloud) return describe_cloud(path, options);

@@ -210,6 +210,7 @@ TEST_F(InfoCommand, DescribesACloudAndATable) {
   folder.write("a.bin", bytes_of<float>({1, 2, 3, 128, -1.5, kNan, 4, 0}));
   EXPECT_EQ(sightline("info a.bin").out,
             "File             a.bin\n"
+            "Format           4 float32 values a point, no header\n"
             "Fields           x, y, z, intensity\n"
             "Points           2\n"
             "Bounds\n"
