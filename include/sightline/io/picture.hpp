@@ -24,11 +24,13 @@ struct Scene {
   Candidates suppressed;
   /// Label i is named class_names[i]. A label without a name is shown as its number.
   std::vector<std::string> class_names;
+  /// True boxes to compare with, drawn as dashed white outlines.
+  Boxes labelled = {};
 };
 
 inline constexpr int kMinPictureSide = 600;
 inline constexpr int kMaxPictureSide = 8192;
-/// Of more boxes, or more suppressed ones, only this many with the best scores are drawn.
+/// Of each kind of box only this many are drawn, those with the best scores.
 inline constexpr std::int64_t kMaxDrawnBoxes = 20'000;
 
 struct PictureOptions {

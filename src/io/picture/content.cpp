@@ -84,7 +84,9 @@ Rect fence_around(const std::vector<Dot>& dots) {
 }
 
 Rect extent_of(const Content& content) {
-  const std::vector<ScoredBox>& boxes = content.boxes.empty() ? content.suppressed : content.boxes;
+  std::vector<ScoredBox> shown = content.boxes;
+  shown.insert(shown.end(), content.labelled.begin(), content.labelled.end());
+  const std::vector<ScoredBox>& boxes = shown.empty() ? content.suppressed : shown;
   std::vector<Dot> dots = sample_of(content.dots);
   if (content.dots.empty()) {
     for (const ScoredBox& item : boxes) dots.push_back({item.box.x, item.box.y, 0});
@@ -95,7 +97,7 @@ Rect extent_of(const Content& content) {
   const auto outside = [&](const Dot& dot) { return !fence.contains(Point{dot.x, dot.y}); };
   dots.erase(std::remove_if(dots.begin(), dots.end(), outside), dots.end());
   Rect extent{quantile_point(dots, kPointsLeftOut), quantile_point(dots, 1 - kPointsLeftOut)};
-  for (const ScoredBox& item : content.boxes) {
+  for (const ScoredBox& item : shown) {
     const Point centre{item.box.x, item.box.y};
     if (!fence.contains(centre)) continue;
     const double radius = std::min(Point{item.box.dx, item.box.dy}.length() / 2, kLargestBoxRadius);
@@ -112,6 +114,8 @@ Result<Content> gather_content(const Scene& scene) {
   Content content;
   SIGHTLINE_TRY(gather_boxes(scene.boxes, content.boxes));
   SIGHTLINE_TRY(gather_boxes(scene.suppressed, content.suppressed));
+  const Candidates labelled{scene.labelled, std::vector<float>(scene.labelled.size()), {}};
+  SIGHTLINE_TRY(gather_boxes(labelled, content.labelled));
   content.dots = finite_dots(scene.points);
   if (content.dots.empty()) return content;
 

@@ -25,6 +25,7 @@ struct Content {
   std::vector<Dot> dots;
   std::vector<ScoredBox> boxes;
   std::vector<ScoredBox> suppressed;
+  std::vector<ScoredBox> labelled;
   /// The heights that the colour scale spans; low is less than high.
   double low = 0, high = 1;
 };

@@ -108,7 +108,7 @@ void draw_legend(Canvas& page, const Rect& area, const Scene& scene, const Conte
   legend.remark(scene.boxes.size() == 0 ? "None" : "Arrow: heading. Number: score.");
 
   const bool sensor_in_view = view.world.contains(Point{});
-  if (sensor_in_view || !content.suppressed.empty()) {
+  if (sensor_in_view || !content.suppressed.empty() || !content.labelled.empty()) {
     legend.gap();
     legend.heading("Also shown");
   }
@@ -116,6 +116,9 @@ void draw_legend(Canvas& page, const Rect& area, const Scene& scene, const Conte
     draw_outline(
         page, legend.row("suppressed", std::to_string(scene.suppressed.size())), unit,
         mix(kPageColour, class_colour(content.suppressed[0].label), 1.5 * kSuppressedOpacity));
+  }
+  if (!content.labelled.empty()) {
+    draw_dashed_outline(page, legend.row("labelled", std::to_string(scene.labelled.size())), unit);
   }
   if (sensor_in_view) draw_sensor(page, legend.row("sensor").centre, unit);
 

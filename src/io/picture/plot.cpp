@@ -117,12 +117,19 @@ class Plot {
     canvas_.overlay(layer, {}, kSuppressedOpacity);
   }
 
+  void draw_labelled(const std::vector<ScoredBox>& boxes) {
+    for (const ScoredBox& item : boxes) {
+      const Footprint footprint = footprint_of(item.box, view_, unit_);
+      draw_dashed_outline(canvas_, footprint, unit_);
+      block(footprint);
+    }
+  }
+
   void draw_boxes(const std::vector<ScoredBox>& boxes) {
     for (auto item = boxes.rbegin(); item != boxes.rend(); ++item) {
       const Footprint footprint = footprint_of(item->box, view_, unit_);
       draw_box(canvas_, footprint, colour_of(*item), unit_);
-      const Rect area = area_of(footprint, unit_);
-      if (area.size().length() < 400 * unit_) layout_.block(area);
+      block(footprint);
     }
     draw_sensor(canvas_, sensor_, unit_);
     layout_.block(Rect{sensor_, sensor_}.grown(9 * unit_));
@@ -170,6 +177,12 @@ class Plot {
   }
 
  private:
+  /// Keeps captions off a box, unless it is so large that they would have no room.
+  void block(const Footprint& footprint) {
+    const Rect area = area_of(footprint, unit_);
+    if (area.size().length() < 400 * unit_) layout_.block(area);
+  }
+
   /// None if the sensor is far out of view, as it is in map coordinates.
   std::vector<double> ring_ranges() const {
     const Rect& world = view_.world;
@@ -202,6 +215,20 @@ void draw_outline(Canvas& canvas, const Footprint& footprint, double width, Colo
   }
 }
 
+void draw_dashed_outline(Canvas& canvas, const Footprint& footprint, double unit) {
+  constexpr double kMostDashes = 64;
+  const std::array<Point, 4> corners = corners_of(footprint);
+  for (std::size_t i = 0; i < corners.size(); ++i) {
+    const Point side = corners[(i + 1) % corners.size()] - corners[i];
+    // An odd number of parts, so that a dash reaches each corner.
+    const int parts = 2 * static_cast<int>(std::min(side.length() / (8 * unit), kMostDashes)) + 1;
+    for (int part = 0; part < parts; part += 2) {
+      canvas.line(corners[i] + side * (1.0 * part / parts),
+                  corners[i] + side * ((part + 1.0) / parts), 1.5 * unit, kTextColour);
+    }
+  }
+}
+
 void draw_box(Canvas& canvas, const Footprint& footprint, Colour colour, double unit) {
   // A huge box gets no tint, which would hide all else.
   if (footprint.half_length * footprint.half_width < 150 * 150 * unit * unit) {
@@ -227,6 +254,7 @@ void draw_plot(Canvas& canvas, const Content& content, const View& view,
   plot.draw_points(content);
   plot.draw_suppressed(content.suppressed);
   plot.draw_boxes(content.boxes);
+  plot.draw_labelled(content.labelled);
   plot.caption_boxes(content.boxes, class_names);
   plot.caption_rings();
 }

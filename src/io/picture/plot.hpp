@@ -20,6 +20,7 @@ struct Footprint {
 /// In these functions, `unit` is the size in pixels of one pixel of the default picture.
 void draw_outline(Canvas& canvas, const Footprint& footprint, double width, Colour colour);
 void draw_box(Canvas& canvas, const Footprint& footprint, Colour colour, double unit);
+void draw_dashed_outline(Canvas& canvas, const Footprint& footprint, double unit);
 void draw_sensor(Canvas& canvas, Point position, double unit);
 
 void draw_plot(Canvas& canvas, const Content& content, const View& view,

@@ -1,0 +1,83 @@
+#include "cli/saved_boxes.hpp"
+
+#include "core/errors.hpp"
+#include "io/file.hpp"
+#include "io/frame_stem.hpp"
+#include "io/text.hpp"
+#include "sightline/io/kitti.hpp"
+
+namespace sightline::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A run's nuScenes submission lies beside the tables that it was made from.
+bool holds_one_frame(const fs::path& file) {
+  const std::string suffix = io::format_suffix(file);
+  const std::string name = file.filename();
+  return !io::starts_with(name, ".") && name != "submission.json" &&
+         (suffix == ".csv" || suffix == ".json" || suffix == ".txt" || suffix == ".npy");
+}
+
+}  // namespace
+
+Result<SavedBoxes> SavedBoxes::open(const fs::path& path,
+                                    const std::optional<fs::path>& calibration) {
+  SavedBoxes saved;
+  saved.path_ = path;
+  saved.calibration_ = calibration;
+  std::error_code ignored;
+  saved.is_folder_ = fs::is_directory(path, ignored);
+  if (saved.is_folder_) {
+    SIGHTLINE_TRY(prefixed(path.native(), saved.list_folder()));
+  } else {
+    SIGHTLINE_TRY(prefixed(path.native(), io::file_bytes(path).status()));
+    saved.files_[io::frame_stem(path)] = path;
+  }
+  const fs::path beside = (saved.is_folder_ ? path : path.parent_path()) / ".." / "calib";
+  if (!calibration && fs::is_directory(beside, ignored)) saved.calibration_ = beside;
+  return saved;
+}
+
+Status SavedBoxes::list_folder() {
+  std::error_code error;
+  for (fs::directory_iterator entry(path_, error), end; entry != end; entry.increment(error)) {
+    const fs::path& file = entry->path();
+    if (std::error_code ignored; !holds_one_frame(file) || entry->is_directory(ignored)) continue;
+    const auto [listed, is_new] = files_.emplace(io::frame_stem(file), file);
+    if (is_new) continue;
+    const auto [first, second] = std::minmax(listed->second, file);
+    return invalid_argument("{} and {} are of one frame, expected one format in a folder",
+                            first.filename().native(), second.filename().native());
+  }
+  if (error) return failure(StatusCode::kIoFailure, "cannot list the folder: {}", error.message());
+  if (!files_.empty()) return {};
+  return invalid_argument("the folder has no .csv, .json, .npy or KITTI .txt file");
+}
+
+Result<fs::path> SavedBoxes::file_of(const std::string& frame) const {
+  if (!is_folder_) return path_;
+  const auto found = files_.find(frame);
+  if (found != files_.end()) return found->second;
+  return invalid_argument("{}: there is no file for the frame {}, expected one such as {}.csv",
+                          path_.native(), io::excerpt(frame), frame);
+}
+
+Result<io::BoxTable> SavedBoxes::read(const std::string& frame) const {
+  const Result<fs::path> file = file_of(frame);
+  SIGHTLINE_TRY(file.status());
+  if (io::format_suffix(*file) != ".txt") {
+    io::BoxTableOptions options;
+    options.require_scores = false;
+    return io::read_box_table(*file, options);
+  }
+  if (!calibration_) {
+    return invalid_argument("{}: KITTI labels are in the camera's frame, so give --calib",
+                            file->native());
+  }
+  const Result<KittiCamera> camera = io::load_kitti_camera(*calibration_, io::frame_stem(*file));
+  SIGHTLINE_TRY(camera.status());
+  return io::read_kitti_labels(*file, *camera);
+}
+
+}  // namespace sightline::cli
