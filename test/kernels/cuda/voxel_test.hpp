@@ -41,6 +41,9 @@ class CudaVoxelTest : public CudaTest {
     config.pillar_features.emplace();
     config.head.type = HeadType::kAnchor;
     config.head.anchor = anchor_options(AnchorConvention::kOpenPcdet, 10, 6);
+    config.head.anchor.range = kSmallPillars.range;
+    config.head.anchor.voxel_size = kSmallPillars.voxel_size;
+    config.head.anchor.stride = 1;
     config.head.score_threshold = 0.1F;
     config.nms.emplace_back();
     config.capacity.points = 2000;

@@ -1,7 +1,7 @@
 #include "nms/device_route.hpp"
 #include "sightline/iou.hpp"
 #include "test/kernels/cuda/cuda_pair_test.hpp"
-#include "test/kernels/cuda/strict/failures.hpp"
+#include "test/kernels/cuda/strict/checks.hpp"
 #include "test/support/allocations.hpp"
 
 namespace sightline::test {
@@ -12,15 +12,9 @@ class StrictPairs : public CudaPairTest {
   /// The call must succeed, allocate nothing and copy nothing to the host.
   template <class Call>
   static std::int64_t waits_of(const Call& call) {
-    const cuda::host::Activity before = cuda::host::activity();
-    const AllocationCounter allocations;
-    const Status status = call();
-    EXPECT_EQ(allocations.calls(), 0);
-    EXPECT_OK(status);
-    const cuda::host::Activity after = cuda::host::activity();
-    EXPECT_EQ(after.allocations, before.allocations);
-    EXPECT_EQ(after.bytes_to_host, before.bytes_to_host);
-    return after.waits - before.waits;
+    const cuda::host::Activity cost = cost_of(call);
+    EXPECT_EQ(cost.bytes_to_host, 0);
+    return cost.waits;
   }
 };
 

@@ -1,25 +1,11 @@
-#include "test/kernels/cuda/strict/failures.hpp"
+#include "test/kernels/cuda/strict/checks.hpp"
 #include "test/kernels/cuda/voxel_test.hpp"
-#include "test/support/allocations.hpp"
 
 namespace sightline::test {
 namespace {
 
 class StrictVoxels : public CudaVoxelTest {
  protected:
-  /// The call must succeed, and allocate on neither side.
-  template <class Call>
-  static cuda::host::Activity cost_of(const Call& call) {
-    const cuda::host::Activity before = cuda::host::activity();
-    const AllocationCounter allocations;
-    const Status status = call();
-    EXPECT_EQ(allocations.calls(), 0);
-    EXPECT_OK(status);
-    const cuda::host::Activity after = cuda::host::activity();
-    EXPECT_EQ(after.allocations, before.allocations);
-    return {after.waits - before.waits, 0, 0, after.bytes_to_host - before.bytes_to_host};
-  }
-
   const Floats cloud = random_cloud(kSmallPillars, 900, 4, 1);
   const PointsView on_host = cloud_of(cloud, 4);
 };

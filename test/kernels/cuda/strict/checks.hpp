@@ -1,10 +1,24 @@
-// Failing each of a job's device calls in turn.
+// What a call costs on the stand-in, and failing each of its device calls in turn.
 #pragma once
 
 #include "test/kernels/cuda/cuda_test.hpp"
 #include "test/kernels/cuda/host/host_device.hpp"
+#include "test/support/allocations.hpp"
 
 namespace sightline::test {
+
+/// The call must succeed, and allocate on neither side.
+template <class Call>
+cuda::host::Activity cost_of(const Call& call) {
+  const cuda::host::Activity before = cuda::host::activity();
+  const AllocationCounter allocations;
+  const Status status = call();
+  EXPECT_EQ(allocations.calls(), 0);
+  EXPECT_OK(status);
+  const cuda::host::Activity after = cuda::host::activity();
+  EXPECT_EQ(after.allocations, before.allocations);
+  return {after.waits - before.waits, 0, 0, after.bytes_to_host - before.bytes_to_host};
+}
 
 /// `job` makes its objects, uses them and returns a Status. Each failure must come back as one, and
 /// leak no device memory.
