@@ -30,13 +30,15 @@ float rank_score(float score) { return std::isnan(score) ? -INFINITY : score; }
 
 }  // namespace
 
-Evaluation::RowsByClass Evaluation::group(const io::BoxTable& table,
-                                          std::optional<double> min_score) {
+Evaluation::RowsByClass Evaluation::group(const io::BoxTable& table, bool are_labels) {
   const Candidates& all = table.candidates;
   RowsByClass rows;
   for (std::int64_t row = 0; row < table.size(); ++row) {
     const Box box = all.boxes[row];
-    if (min_score && !(all.scores[row] >= static_cast<float>(*min_score))) continue;
+    if (!are_labels && rules_.min_score &&
+        !(all.scores[row] >= static_cast<float>(*rules_.min_score))) {
+      continue;
+    }
     if (rules_.max_distance && std::hypot(box.x, box.y) > *rules_.max_distance) continue;
     std::string name = rules_.any_class     ? "any"
                        : all.labels.empty() ? "(none)"
@@ -46,7 +48,8 @@ Evaluation::RowsByClass Evaluation::group(const io::BoxTable& table,
       name = alias->second;
     }
     const std::string key = io::lower_case(name);
-    classes_.try_emplace(key, ClassRecord{name, 0, {}});
+    ClassRecord& record = classes_[key];
+    if (are_labels || record.name.empty()) record.name = name;
     rows[key].push_back(row);
   }
   return rows;
@@ -63,11 +66,11 @@ Status Evaluation::add_frame(const io::BoxTable& results, const io::BoxTable& la
                             results.size(), labels.size(), kMostPairs);
   }
   std::map<std::string, Boxes> truth;
-  for (const auto& [key, rows] : group(labels, std::nullopt)) {
+  for (const auto& [key, rows] : group(labels, /*are_labels=*/true)) {
     for (const std::int64_t row : rows) truth[key].push_back(labels.candidates.boxes[row]);
     classes_[key].labels += truth[key].size();
   }
-  for (auto& [key, rows] : group(results, rules_.min_score)) {
+  for (auto& [key, rows] : group(results, /*are_labels=*/false)) {
     SIGHTLINE_TRY(match(key, results.candidates, std::move(rows), truth[key]));
   }
   return {};

@@ -61,14 +61,14 @@ class Evaluation {
     bool matched;
   };
   struct ClassRecord {
-    /// As it was first spelt.
+    /// As the labels spell it, if they have it.
     std::string name;
     std::int64_t labels = 0;
     std::vector<Outcome> outcomes;
   };
   using RowsByClass = std::map<std::string, std::vector<std::int64_t>>;
 
-  RowsByClass group(const io::BoxTable& table, std::optional<double> min_score);
+  RowsByClass group(const io::BoxTable& table, bool are_labels);
   double iou_of(const std::string& key) const;
   Status match(const std::string& key, const Candidates& results, std::vector<std::int64_t> rows,
                const Boxes& labels);

@@ -224,7 +224,7 @@ void draw_dashed_outline(Canvas& canvas, const Footprint& footprint, double unit
     const int parts = 2 * static_cast<int>(std::min(side.length() / (8 * unit), kMostDashes)) + 1;
     for (int part = 0; part < parts; part += 2) {
       canvas.line(corners[i] + side * (1.0 * part / parts),
-                  corners[i] + side * ((part + 1.0) / parts), 1.5 * unit, kTextColour);
+                  corners[i] + side * ((part + 1.0) / parts), 2 * unit, kTextColour);
     }
   }
 }
