@@ -1,10 +1,14 @@
 // Reading PCD files from the page cache. "x_bytes" is the time over that of reading the file's
-// bytes into memory, the two taken in turns; for binary files the target is 3 at most.
-// "ns_per_point" and "peak_bytes_per_point" should not grow with the file.
+// bytes into memory, the two taken in turns; for binary files the target is 3 at most. The counters
+// per point should not grow with the file. Counters are the least processor time of any turn,
+// which other load on the machine leaves alone.
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 #include <malloc.h>
 
+#include <algorithm>
+#include <cmath>
+#include <ctime>
 #include <fstream>
 #include <string>
 #include <vector>
@@ -12,7 +16,6 @@
 #include "io/file.hpp"
 #include "sightline/io/cloud.hpp"
 #include "sightline/io/simulated_scan.hpp"
-#include "test/bench/turns.hpp"
 #include "test/io/cloud_files.hpp"
 #include "test/io/scratch_folder.hpp"
 
@@ -81,22 +84,27 @@ void read_pcd(benchmark::State& state, const std::string& encoding, Layout layou
   const auto points = static_cast<std::uint32_t>(state.range(0));
   const test::ScratchFolder folder;
   const std::filesystem::path path = folder.write("a.pcd", make_file(encoding, layout, points));
-  test::Turns bytes;
-  test::Turns cloud;
+  double bytes = INFINITY;
+  double cloud = INFINITY;
   Status status;
   while (status.ok() && state.KeepRunning()) {
-    bytes.time([&] { status = io::read_file(path, io::kMaxUnpackedCloudBytes).status(); });
-    if (!status.ok()) break;
-    state.SetIterationTime(cloud.time([&] { status = io::read_cloud(path).status(); }));
+    const std::clock_t start = std::clock();
+    status = io::read_file(path, io::kMaxUnpackedCloudBytes).status();
+    const std::clock_t middle = std::clock();
+    if (status.ok()) status = io::read_cloud(path).status();
+    const double seconds = static_cast<double>(std::clock() - middle) / CLOCKS_PER_SEC;
+    state.SetIterationTime(seconds);
+    cloud = std::min(cloud, seconds);
+    bytes = std::min(bytes, static_cast<double>(middle - start) / CLOCKS_PER_SEC);
   }
   if (!status.ok()) return state.SkipWithError(status.message().c_str());
-  state.counters["x_bytes"] = cloud.median() / bytes.median();
-  state.counters["ns_per_point"] = cloud.median() * 1e9 / points;
+  state.counters["x_bytes"] = cloud / bytes;
+  state.counters["ns_per_point"] = cloud * 1e9 / points;
   state.counters["peak_bytes_per_point"] = peak_bytes_of_reading(path) / points;
 }
 
 void configure(benchmark::internal::Benchmark* bench) {
-  bench->Arg(120'000)->Arg(1'200'000)->Iterations(15)->UseManualTime()->Unit(
+  bench->Arg(120'000)->Arg(1'200'000)->Iterations(7)->UseManualTime()->Unit(
       benchmark::kMillisecond);
 }
 

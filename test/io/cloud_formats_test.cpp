@@ -13,10 +13,6 @@
 namespace sightline::test {
 namespace {
 
-using std::int16_t;
-using std::uint16_t;
-using std::uint32_t;
-using std::uint8_t;
 using testing::DoubleNear;
 using testing::ElementsAre;
 using Floats = std::vector<float>;
@@ -41,7 +37,7 @@ std::string structured_npy(const std::string& fields, const std::string& shape,
                            const std::string& data) {
   const std::string header =
       "{'descr': [" + fields + "], 'fortran_order': False, 'shape': " + shape + ", }\n";
-  return std::string("\x93NUMPY\x02\x00", 8) + packed(static_cast<uint32_t>(header.size())) +
+  return std::string("\x93NUMPY\x02\x00", 8) + packed(static_cast<std::uint32_t>(header.size())) +
          header + data;
 }
 
@@ -74,13 +70,13 @@ TEST_F(CloudFile, PcdFieldsAreFoundByNamePastPadding) {
       packed(1.F, 2.F, 3.F, -1, 128.F) + gap + packed(4.F, 5.F, 6.F, -1, 7.F) + gap;
   const std::string positions = packed(1.F, 4.F, 2.F, 5.F, 3.F, 6.F);
   const std::string zeros = " 0 0 0 0 0 0 0 0 0 0 0 0\n";
+  const std::string padded_text = "1 2 3 0 0 0 0 128" + zeros + "4 5 6 0 0 0 0 7" + zeros;
+  const std::string padded_planes = positions + packed(-1, -1, 128.F, 7.F) + gap + gap;
   for (const std::string& file :
        {pcd(layout, 2, "binary", records + std::string(4000, '\0')),
-        pcd(layout, 2, "ascii", "1 2 3 128\n4 5 6 7"),
-        pcd(layout, 2, "ascii", "1 2 3 0 0 0 0 128" + zeros + "4 5 6 0 0 0 0 7" + zeros),
+        pcd(layout, 2, "ascii", "1 2 3 128\n4 5 6 7"), pcd(layout, 2, "ascii", padded_text),
         pcd(layout, 2, "binary_compressed", lzf_block(positions + packed(128.F, 7.F)) + "end"),
-        pcd(layout, 2, "binary_compressed",
-            lzf_block(positions + packed(-1, -1, 128.F, 7.F) + gap + gap))}) {
+        pcd(layout, 2, "binary_compressed", lzf_block(padded_planes))}) {
     const io::PointCloud cloud = read("a.PCD", file);
     EXPECT_EQ(cloud.fields, (Names{"x", "y", "z", "intensity"}));
     EXPECT_EQ(cloud.values, (Floats{1, 2, 3, 128, 4, 5, 6, 7}));
@@ -99,9 +95,10 @@ TEST_F(CloudFile, PcdEncodingsAgreeOnAnyTypesOrderAndCounts) {
   Floats expected;
   for (int i = 0; i < kPoints; ++i) {
     const auto x = static_cast<float>(i);
-    const std::array<std::string, 7> point{
-        packed(1700000001.5), packed(uint8_t{200}), packed(int16_t{-3}), packed(5400000.125),
-        packed(double{x}),    packed(0.5F, -x),     packed(0xFF102030U)};
+    const std::array<std::string, 7> point{packed(1700000001.5),     packed(std::uint8_t{200}),
+                                           packed(std::int16_t{-3}), packed(5400000.125),
+                                           packed(double{x}),        packed(0.5F, -x),
+                                           packed(0xFF102030U)};
     for (std::size_t field = 0; field < point.size(); ++field) {
       records += point[field];
       planes[field] += point[field];
@@ -185,9 +182,9 @@ TEST_F(CloudFile, PlyEncodingsAgreePastOtherElementsAndLists) {
       "property float32 y\nproperty int z\nproperty float scalar_Intensity\n"
       "element edge 1\nproperty int b\n";
   const auto data = [](auto pack) {
-    return pack(int16_t{9}, uint8_t{2}, 0, 1, uint8_t{0}) +
-           pack(uint8_t{17}, 1.0, uint16_t{1}, int16_t{8}, 2.F, -3, 0.5F) +
-           pack(uint8_t{18}, 4.0, uint16_t{0}, 5.F, 6, 200.F, 99);
+    return pack(std::int16_t{9}, std::uint8_t{2}, 0, 1, std::uint8_t{0}) +
+           pack(std::uint8_t{17}, 1.0, std::uint16_t{1}, std::int16_t{8}, 2.F, -3, 0.5F) +
+           pack(std::uint8_t{18}, 4.0, std::uint16_t{0}, 5.F, 6, 200.F, 99);
   };
   for (const std::string& file :
        {ply("ascii", elements, "9\n2 0 1\n0\n17 1 1 8 2 -3 0.5\r\n18 4 0 5 6 200\n99\n"),
@@ -207,7 +204,7 @@ TEST_F(CloudFile, NpyArraysMayHaveAnyNumberTypeAndOrder) {
         npy(">f8", "(2, 3)", big_endian(1., 4., 2., 5., 3., 6.), "True"),
         npy(">i4", "(2, 3)", big_endian(1, 2, 3, 4, 5, 6)), npy("|u1", "(2, 3)", "\1\2\3\4\5\6"),
         npy("<f2", "(2, 3)",
-            bytes_of<uint16_t>({0x3C00, 0x4000, 0x4200, 0x4400, 0x4500, 0x4600}))}) {
+            bytes_of<std::uint16_t>({0x3C00, 0x4000, 0x4200, 0x4400, 0x4500, 0x4600}))}) {
     EXPECT_EQ(read("a.npy", file).values, (Floats{1, 2, 3, 4, 5, 6}));
     EXPECT_EQ(value_of(io::npy_columns(folder / "a.npy")), 3);
   }
@@ -218,8 +215,8 @@ TEST_F(CloudFile, NpyFieldsAreFoundByName) {
       "a.npy", structured_npy("('shape', '<i2', (2,)), ('', '|V3'), ('tag', '<U1'), ('i', '|u1'), "
                               "('z', '>f4'), ('y', '<f8'), ('x', '<f4')",
                               "(1, 1)",
-                              packed(int16_t{7}, int16_t{8}) + "...abcd\xC8" + big_endian(3.F) +
-                                  packed(2.0, 1.F)));
+                              packed(std::int16_t{7}, std::int16_t{8}) + "...abcd\xC8" +
+                                  big_endian(3.F) + packed(2.0, 1.F)));
   EXPECT_EQ(cloud.fields, (Names{"x", "y", "z", "intensity", "shape_0", "shape_1"}));
   EXPECT_EQ(cloud.values, (Floats{1, 2, 3, 200, 7, 8}));
   EXPECT_THAT(cloud.source.ignored_fields, ElementsAre("tag"));
@@ -258,7 +255,7 @@ TEST_F(CloudFile, HugeClaimsAreRefusedBeforeAllocating) {
     }
     expect_refusal("a.npy", npy("<f4", "(" + count + ", 4)", "abcd", "True"), message);
   }
-  const auto block = [](uint32_t unpacked) { return packed(4U, unpacked) + "abcd"; };
+  const auto block = [](std::uint32_t unpacked) { return packed(4U, unpacked) + "abcd"; };
   const std::string compressed = "binary_compressed";
   expect_refusal("a.pcd", pcd(xyz, 1, compressed, block(4'000'000'000)), "expected 12 for its 1");
   expect_refusal("a.pcd", pcd(xyz, 50'000'000, compressed, block(600'000'000)), "damaged");
@@ -277,11 +274,11 @@ TEST_F(CloudFile, DamageIsNamed) {
   expect_refusal("a.pcd", pcd("FIELDS x x y z", 0, "ascii", ""), "exactly one named x");
   expect_refusal("a.pcd", pcd(xyz + "\nSIZE 4 4", 0, "ascii", ""), "SIZE has 2 values");
   expect_refusal("a.pcd", pcd(xyz + "\nSIZE 4 4 3", 0, "ascii", ""),
-                 "\"z\" has TYPE \"F\" and SIZE");
+                 R"("z" has TYPE "F" and SIZE)");
   expect_refusal("a.pcd", xyz + "\nWIDTH 2\nHEIGHT 2\nPOINTS 3\nDATA ascii\n", "3, expected 4");
   expect_refusal("a.pcd", pcd(xyz, -1, "ascii", ""), "WIDTH is \"-1\"");
   expect_refusal("a.pcd", pcd(xyz, 1, "zip", ""), "DATA is \"zip\"");
-  expect_refusal("a.pcd", pcd(xyz, 1, "ascii", "1 2,5 3"), "line 12: field \"y\" is \"2,5\"");
+  expect_refusal("a.pcd", pcd(xyz, 1, "ascii", "1 2,5 3"), R"(line 12: field "y" is "2,5")");
   expect_refusal("a.pcd", pcd(xyz, 1, "ascii", "1 2 3 4"), "has 4 values, expected 3");
   expect_refusal("a.pcd", pcd(xyz, 1, "binary_compressed", packed(4U, 12U, -1)), "damaged");
   expect_refusal("a.ply", ply("ascii", "element face 0\n", ""), "no element \"vertex\"");
