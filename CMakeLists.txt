@@ -7,7 +7,7 @@ option(SIGHTLINE_BUILD_CLI "Build the sightline program (needs sightline::io)" $
 option(SIGHTLINE_BUILD_SAMPLES "Build the samples (needs sightline::io)" ${PROJECT_IS_TOP_LEVEL})
 option(SIGHTLINE_BUILD_TESTS "Build the tests (needs the program)" OFF)
 option(SIGHTLINE_BUILD_BENCHMARKS "Build the benchmarks (needs sightline::io)" OFF)
-option(SIGHTLINE_BUILD_PYTHON "Build the Python extension (needs nanobind)" OFF)
+option(SIGHTLINE_BUILD_PYTHON "Build the Python extension (needs nanobind and sightline::io)" OFF)
 option(SIGHTLINE_ASCEND "Build the Ascend back end with CANN, instead of its emulator" OFF)
 option(SIGHTLINE_WARNINGS_AS_ERRORS "Stop the build at a compiler warning" OFF)
 set(SIGHTLINE_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for if nvcc is found")

@@ -96,6 +96,13 @@ BoxesView boxes_of(const InputArray& rows) {
   return value_of(BoxesView::from_tensor(transposed));
 }
 
+DataType type_named(std::string_view name) {
+  int index = 0;
+  while (index < kDataTypes && to_string(static_cast<DataType>(index)) != name) ++index;
+  if (index == kDataTypes) throw nb::type_error("expected real numbers of up to 64 bits");
+  return static_cast<DataType>(index);
+}
+
 PointsView points_of(const InputArray& rows) {
   const ConstTensorView table = view_of(rows);
   const auto bytes = static_cast<std::int64_t>(size_of(table.type));

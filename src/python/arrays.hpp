@@ -7,6 +7,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include <optional>
+#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -53,6 +54,9 @@ inline TensorView view_of(const OutputArray& array) { return array.view(); }
 inline ConstTensorView view_of(const std::optional<InputArray>& array) {
   return array ? view_of(*array) : ConstTensorView();
 }
+
+/// Raises TypeError for a name that to_string gives to no type.
+DataType type_named(std::string_view name);
 
 /// `rows` is [N, 7].
 BoxesView boxes_of(const InputArray& rows);

@@ -30,10 +30,7 @@ bool any_may_be_on_cuda(const nb::args& values) {
 
 CudaArray allocate(const std::vector<std::int64_t>& sizes, std::string_view dtype,
                    const Target& target) {
-  int index = 0;
-  while (index < kDataTypes && to_string(static_cast<DataType>(index)) != dtype) ++index;
-  if (index == kDataTypes) throw nb::type_error("expected real numbers of up to 64 bits");
-  const auto type = static_cast<DataType>(index);
+  const DataType type = type_named(dtype);
   Dims shape;
   std::size_t bytes = size_of(type);
   for (const std::int64_t size : sizes) {

@@ -20,9 +20,15 @@
 namespace sightline::python {
 namespace {
 
-Frame frame_of(const InputArray& points, std::optional<std::int64_t> stamp_ns,
+/// Each field's offset and type, if the rows are the bytes of records. Otherwise empty.
+using Layout = std::vector<std::pair<std::int64_t, std::string>>;
+
+Frame frame_of(const InputArray& points, const Layout& layout, std::optional<std::int64_t> stamp_ns,
                const std::optional<PoseArrays>& pose) {
   Frame frame(points_of(points));
+  if (!layout.empty()) frame.points.field_count = static_cast<int>(layout.size());
+  for (std::size_t field = 0; field < layout.size(); ++field)
+    frame.points.fields.at(field) = {layout[field].first, type_named(layout[field].second)};
   frame.stamp_ns = stamp_ns;
   if (pose) frame.world_from_sensor = pose_of(*pose);
   return frame;
@@ -128,12 +134,12 @@ class SharedPipeline {
     return std::move(settings);
   }
 
-  nb::dict run_points(const InputArray& points, std::optional<std::int64_t> stamp_ns,
-                      const std::optional<PoseArrays>& pose, nb::handle network,
-                      nb::handle allocate) {
+  nb::dict run_points(const InputArray& points, const Layout& layout,
+                      std::optional<std::int64_t> stamp_ns, const std::optional<PoseArrays>& pose,
+                      nb::handle network, nb::handle allocate) {
     const std::lock_guard turn(turns_);
     const CallableNetwork attached(pipeline_, reader_, network, allocate);
-    return run(frame_of(points, stamp_ns, pose));
+    return run(frame_of(points, layout, stamp_ns, pose));
   }
 
   nb::dict run_boxes(const CandidateArrays& arrays) {
@@ -157,9 +163,10 @@ class SharedPipeline {
     return nb::make_tuple(results, tensors.first);
   }
 
-  nb::dict prepare(const InputArray& points, std::optional<std::int64_t> stamp_ns,
-                   const std::optional<PoseArrays>& pose, nb::handle allocate) {
-    const Frame frame = frame_of(points, stamp_ns, pose);
+  nb::dict prepare(const InputArray& points, const Layout& layout,
+                   std::optional<std::int64_t> stamp_ns, const std::optional<PoseArrays>& pose,
+                   nb::handle allocate) {
+    const Frame frame = frame_of(points, layout, stamp_ns, pose);
     const std::lock_guard turn(turns_);
     run_without_gil([&] { return pipeline_.prepare(frame); });
     return to_python(pipeline_.prepared(), config(), Results(pipeline_.context(), allocate));
@@ -209,9 +216,9 @@ void bind_pipeline(nb::module_& module) {
       .def("past_sweeps", &SharedPipeline::past_sweeps)
       .def("network_settings", &SharedPipeline::network_settings)
       .def("reset", &SharedPipeline::reset)
-      .def("prepare", &SharedPipeline::prepare, nb::arg(), optional, optional, optional)
-      .def("run_points", &SharedPipeline::run_points, nb::arg(), optional, optional, optional,
-           optional)
+      .def("prepare", &SharedPipeline::prepare, nb::arg(), nb::arg(), optional, optional, optional)
+      .def("run_points", &SharedPipeline::run_points, nb::arg(), nb::arg(), optional, optional,
+           optional, optional)
       .def("run_tensors", &SharedPipeline::run_tensors, nb::arg(), optional)
       .def("run_batch", &SharedPipeline::run_batch, nb::arg(), optional)
       .def("run_boxes", &SharedPipeline::run_boxes);

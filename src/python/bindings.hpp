@@ -63,5 +63,6 @@ void bind_ops(nb::module_& module);
 void bind_voxels(nb::module_& module);
 void bind_conversions(nb::module_& module);
 void bind_pipeline(nb::module_& module);
+void bind_io(nb::module_& module);
 
 }  // namespace sightline::python

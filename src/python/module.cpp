@@ -107,4 +107,5 @@ NB_MODULE(_core, module) {
   sightline::python::bind_voxels(module);
   sightline::python::bind_conversions(module);
   sightline::python::bind_pipeline(module);
+  sightline::python::bind_io(module);
 }

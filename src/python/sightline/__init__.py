@@ -7,6 +7,7 @@ release the GIL.
 """
 
 from sightline import convert, ops
+from sightline._clouds import PointCloud, read_cloud
 from sightline._core import available_backends, cpu_instruction_set
 from sightline._core import version as _version
 from sightline._iou import iou, overlap
@@ -24,6 +25,7 @@ __all__ = [
     "OnSight",
     "PillarScatter",
     "Pipeline",
+    "PointCloud",
     "Pose",
     "PreparedFrame",
     "available_backends",
@@ -35,6 +37,7 @@ __all__ = [
     "nms_batch",
     "ops",
     "overlap",
+    "read_cloud",
     "suppression_mask",
     "voxelize",
     "voxelize_dynamic",

@@ -15,6 +15,11 @@ _Candidates: TypeAlias = tuple[_Operand, _Operand, _Operand | None]
 _Pose: TypeAlias = tuple[list[float], list[float]]
 _Fields: TypeAlias = dict[str, Any]
 _Quantizations: TypeAlias = dict[str, tuple[float, int]]
+_Layout: TypeAlias = Sequence[tuple[int, str]]
+_Path: TypeAlias = str | PathLike[str]
+_Columns: TypeAlias = tuple[
+    list[list[float]], list[float], list[int], list[tuple[str, list[float]]]
+]
 
 LEGACY_STREAM: int
 
@@ -64,11 +69,18 @@ class Pipeline:
     def network_settings(self) -> _Fields | None: ...
     def reset(self) -> None: ...
     def prepare(
-        self, points: _Operand, stamp_ns: int | None, pose: _Pose | None, allocate: _Allocate, /
+        self,
+        points: _Operand,
+        layout: _Layout,
+        stamp_ns: int | None,
+        pose: _Pose | None,
+        allocate: _Allocate,
+        /,
     ) -> _Fields: ...
     def run_points(
         self,
         points: _Operand,
+        layout: _Layout,
         stamp_ns: int | None,
         pose: _Pose | None,
         network: Callable[[_Fields], Mapping[str, Any]] | None,
@@ -176,3 +188,16 @@ def from_nuscenes(boxes: _Array, pose: _Pose, /) -> _Array: ...
 def make_kitti_camera(
     p2: list[float], r0_rect: list[float], tr_velo_to_cam: list[float], /
 ) -> KittiCamera: ...
+def read_cloud(path: _Path, values_per_point: int, /) -> tuple[_Array, list[bytes]]: ...
+def write_csv(path: _Path, columns: _Columns, classes: list[str], /) -> None: ...
+def write_json(
+    path: _Path,
+    columns: _Columns,
+    classes: list[str],
+    name: _Path,
+    stamp_ns: int | None,
+    frame_id: str,
+    /,
+) -> None: ...
+def write_file(path: _Path, content: bytes, /) -> None: ...
+def describe_config(path: _Path, overrides: Sequence[str], /) -> _Fields: ...

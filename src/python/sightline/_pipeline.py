@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 
 from sightline import _core
 from sightline._arguments import name_wrong_argument, names_wrong_arguments, require
-from sightline._arrays import Array, as_candidates, as_points
+from sightline._arrays import Array, as_candidates
+from sightline._clouds import as_cloud
 from sightline._core import any_may_be_on_cuda
 from sightline._cuda import MOST_STREAMS, Cuda, Stream, cuda_for
 from sightline._head_tensors import (
@@ -107,8 +108,8 @@ class Pipeline:
         """
         place = self._place(stamp_ns, world_from_sensor)
         native, _, cuda = self._route_cloud(points)
-        rows = as_points(points, cuda)
-        fields = native.prepare(rows, *place, cuda.empty if cuda else None)
+        rows, layout = as_cloud(points, cuda)
+        fields = native.prepare(rows, layout, *place, cuda.empty if cuda else None)
         return as_prepared_frame(fields, points, cuda)
 
     def run(
@@ -122,8 +123,9 @@ class Pipeline:
         """Detects boxes in one frame. They are in the model's frame.
 
         Args:
-            frame: Points as [N, 3 or more]: x, y, z, then intensity. Or the head's tensors by name,
-                such as a dict or an opened .npz file, whose other entries are ignored.
+            frame: Points as [N, 3 or more]: x, y, z, then intensity. Or a NumPy structured array
+                with fields of those names. Or the head's tensors by name, such as a dict or an
+                opened .npz file, whose other entries are ignored.
             stamp_ns: When a cloud was taken. Only `preprocess.past_sweeps` reads it and the pose.
             world_from_sensor: Takes a cloud into a frame that stands still, such as map or odom.
             quantization: A scale, or a scale and a zero point, by the name of an int8 or uint8
@@ -144,8 +146,8 @@ class Pipeline:
         network = None
         if self._network is not None:
             network = partial(self._call_network, self._network, frame, target, cuda)
-        rows = as_points(frame, cuda)
-        fields = native.run_points(rows, *place, network, cuda.empty if cuda else None)
+        rows, layout = as_cloud(frame, cuda)
+        fields = native.run_points(rows, layout, *place, network, cuda.empty if cuda else None)
         return as_detections(fields, frame, cuda)
 
     def run_batch(

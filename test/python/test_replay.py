@@ -1,0 +1,315 @@
+import csv
+import json
+import signal
+import subprocess
+import sys
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sightline
+
+pytest.importorskip("rosbags")
+pytest.importorskip("mcap")
+
+from rosbags.highlevel import AnyReader
+
+from recordings import KINDS, PERIOD, START, XYZI, Recording, drive, files_in, replay
+from sightline._replay.bags import POINT_CLOUD, open_bag
+from sightline._replay.point_cloud2 import records_of
+from sightline._replay.transforms import Transforms
+
+PROGRAM = Path(__file__).parents[2] / "build/bin/sightline"
+SWEEPS = ["--set", "preprocess.past_sweeps=2"]
+
+
+@pytest.fixture
+def config(configs):
+    return configs / "geometric.yaml"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def rows_of(path, **options):
+    return list(csv.DictReader(path.read_text().splitlines(), **options))
+
+
+def boxes_in(path):
+    return np.float32([list(row.values())[:7] for row in rows_of(path)])
+
+
+def assert_boxes(path, config, points):
+    expected = sightline.Pipeline(config).run(points).boxes
+    assert len(expected) > 0
+    np.testing.assert_array_equal(boxes_in(path), expected)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_storage_gives_boxes_stamps_and_frame_ids(kind, config, street, tmp_path, out):
+    bag = drive(tmp_path / kind, street).save()
+    assert replay(config, bag, "--out", out) == 0
+    index = rows_of(out / bag.stem / "frames.tsv", delimiter="\t")
+    assert [(int(row["stamp_ns"]), row["frame_id"]) for row in index] == [
+        (START + frame * PERIOD, "lidar") for frame in range(3)
+    ]
+    assert_boxes(out / bag.stem / index[2]["file"], config, street - np.float32([1, 0, 0]))
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {
+            "dtype": np.dtype(
+                [("ring", "u1"), ("z", "f8"), ("x", "f4"), ("intensity", "u2"), ("y", "f4")]
+            )
+        },
+        {"dtype": np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4")])},
+        {"dtype": XYZI.newbyteorder(">")},
+        {"dtype": XYZI.newbyteorder(">"), "rows": 4, "padding": 3},
+        {"rows": 4, "padding": 7},
+    ],
+)
+def test_any_layout_gives_the_same_boxes(layout, config, street, tmp_path, out):
+    street = street[len(street) % 4 :]
+    assert (
+        replay(config, Recording(tmp_path / "a").cloud(street, **layout).save(), "--out", out) == 0
+    )
+    assert_boxes(out / "a/000000.csv", config, street)
+
+
+def test_points_are_not_copied_from_the_message(street, tmp_path):
+    with open_bag(drive(tmp_path / "a.mcap", street, 1).save()) as bag:
+        (message,) = bag.messages(["/points"])
+    rows, _ = sightline._clouds.as_cloud(records_of(message.decode(POINT_CLOUD)), None)
+    assert np.shares_memory(rows, np.frombuffer(message.data, "u1"))
+
+
+@pytest.mark.parametrize("kind", ["ros1.bag", "sqlite", "bare.mcap", "unindexed.mcap"])
+def test_memory_does_not_grow_with_the_bag(kind, street, tmp_path):
+    path = drive(tmp_path / kind, street, 120).save()
+    with open_bag(path) as bag:
+        tracemalloc.start()
+        size = sum(len(message.data) for message in bag.messages(["/points"]))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < size / 2
+
+
+def test_topics_are_listed_unless_one_is_clear(config, street, tmp_path, out, capsys):
+    two = Recording(tmp_path / "two").cloud(street[:9], topic="/rear").cloud(street).save()
+    none = Recording(tmp_path / "none").transform("/tf", START, "a", "b", (0, 0, 0)).save()
+    assert replay(config, two, none, "--out", out) == 1
+    said = capsys.readouterr().err
+    assert all(text in said for text in ("--topic", "/rear", "/points", "/tf  tf2_msgs"))
+    assert replay(config, two, "--out", out, "--topic", "/front") == 1
+    assert replay(config, two, "--out", out, "--topic", "points") == 0
+    assert_boxes(out / "two/000000.csv", config, street)
+
+
+def test_failures_are_listed_and_the_rest_runs(config, street, tmp_path, out, capsys):
+    bag = Recording(tmp_path / "a").cloud(street, cut=5).cloud(street, START + 1)
+    bag = bag.cloud(street[:0], START + 2).save()
+    broken = [drive(tmp_path / kind, street).save() for kind in ("ros1.bag", "b.mcap", "c.db3")]
+    for path in broken:
+        path.write_bytes(path.read_bytes()[:5000])
+    (tmp_path / "d.bin").write_bytes(bytes(5))
+    assert replay(config, *broken, tmp_path / "d.bin", bag, "--out", out) == 1
+    said = capsys.readouterr().err
+    assert f"{bag}, frame 0: data has" in said
+    assert all(f"failed: {path}: " in said for path in (*broken, tmp_path / "d.bin"))
+    assert set(files_in(out / "a")) == {"000001.csv", "000002.csv", "frames.tsv"}
+
+
+def test_a_bag_that_holds_less_than_it_lists_fails(config, street, tmp_path, out, capsys):
+    metadata = drive(tmp_path / "a", street).save() / "metadata.yaml"
+    metadata.write_text(metadata.read_text().replace("message_count: 3", "message_count: 4"))
+    assert replay(config, metadata, "--out", out) == 1
+    assert "lists 4 clouds, but holds only 3" in capsys.readouterr().err
+    assert not (out / "a/frames.tsv").exists()
+
+
+def test_bad_plans_are_refused_before_any_work(config, configs, street, tmp_path, out, capsys):
+    first, second = (drive(tmp_path / name, street, 1).save() for name in ("a", "a.mcap"))
+    (tmp_path / "c.bin").touch()
+    for words, cause in [
+        ([config, first, second, "--out", out], "would both be written"),
+        ([config, first, "--out", tmp_path], "is or holds an input"),
+        ([config, tmp_path / "c.bin", "--out", out, *SWEEPS], "has no pose"),
+        ([config, first, "--out", out, "--set", "head.typo=1"], "typo"),
+        ([configs / "camera_on_sight.yaml", first, "--out", out], "head"),
+    ]:
+        assert replay(*words) == 1
+        assert cause in capsys.readouterr().err
+        assert not out.exists()
+    with pytest.raises(SystemExit, match="2"):
+        replay(config, first, "--out", out, "--format", "xml")
+
+
+@pytest.mark.parametrize(("module", "extra"), [("rosbags", "bags"), ("ray", "ray")])
+def test_a_missing_extra_is_named(module, extra, config, tmp_path, out, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, module, None)
+    assert replay(config, tmp_path / "a.bag", "--out", out, "--ray", "127.0.0.1:1") == 1
+    assert f"sightline3d[{extra}]" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(not PROGRAM.exists(), reason="the program is not built")
+@pytest.mark.parametrize("form", ["csv"])
+def test_files_equal_those_of_the_program(form, config, street, tmp_path, out):
+    (tmp_path / "in").mkdir()
+    np.pad(street, [(0, 0), (0, 1)]).tofile(tmp_path / "in/a.bin")
+    np.pad(street, [(0, 0), (0, 2)]).tofile(tmp_path / "in/b.PCD.bin")
+    words = [config, tmp_path / "in", "--format", form]
+    subprocess.run([PROGRAM, "run", *words, "--out", tmp_path / "run"], check=True)
+    assert replay(*words, "--out", out) == 0
+    for name in (f"a.{form}", f"b.{form}"):
+        assert b"car" in (out / name).read_bytes()
+        assert (out / name).read_bytes() == (tmp_path / "run" / name).read_bytes()
+
+
+@pytest.mark.parametrize(("kind", "storage"), [("ros1.bag", "mcap"), ("mcap", "sqlite3")])
+def test_the_written_bag_holds_boxes_in_the_clouds_frame(
+    kind, storage, config, street, tmp_path, out
+):
+    bag = drive(tmp_path / kind, street, 2).save()
+    lifted = ["--set", "preprocess.model_from_sensor.translation=[0, 0, 1]"]
+    for _ in range(2):
+        assert replay(config, bag, "--out", out, "--bag-storage", storage, *lifted) == 0
+    with AnyReader([out / bag.stem / "bag"]) as reader:
+        messages = [
+            (link.topic, reader.deserialize(data, link.msgtype))
+            for link, _, data in reader.messages()
+        ]
+    assert len(messages) == 6
+    first = dict(messages[:3])
+    cloud, found = first["/points"], first["/sightline/detections"]
+    np.testing.assert_array_equal(np.frombuffer(cloud.data, "f4").reshape(-1, 4)[:, :3], street)
+    assert found.header == cloud.header
+    assert (found.header.stamp.nanosec, found.header.frame_id) == (START % 10**9, "lidar")
+    (box,), (detection,) = boxes_in(out / bag.stem / "000000.csv"), found.detections
+    place, turn, size = (
+        detection.bbox.center.position,
+        detection.bbox.center.orientation,
+        detection.bbox.size,
+    )
+    yaw = 2 * np.arctan2(turn.z, turn.w)
+    assert [place.x, place.y, place.z + 1, size.x, size.y, size.z, yaw] == pytest.approx(
+        box, abs=1e-6
+    )
+    assert detection.results[0].hypothesis.class_id == "car"
+    clear, cube, label = first["/sightline/markers"].markers
+    assert (clear.action, cube.type, label.type) == (
+        clear.DELETEALL,
+        cube.CUBE,
+        cube.TEXT_VIEW_FACING,
+    )
+    assert (cube.pose, cube.scale, label.text[:4]) == (detection.bbox.center, size, "car ")
+
+
+def test_poses_are_interpolated_along_the_tree(tmp_path):
+    bag = Recording(tmp_path / "ros1.bag").transform(
+        "/tf_static", START, "base", "/lidar", (1, 0, 2)
+    )
+    bag.transform("/tf", START, "map", "odom", (100, 0, 0))
+    bag.transform("/tf", START, "odom", "base", (0, 0, 0), yaw=np.pi - 0.5)
+    bag.transform("/tf", START + 4 * PERIOD, "odom", "base", (8, 0, 0), yaw=1.5 - np.pi).save()
+    for world, x in [(None, 1), ("map", 101)]:
+        with open_bag(bag.path) as opened:
+            transforms = Transforms(opened, world)
+            pose = transforms.world_from("lidar", START + PERIOD, START)
+            assert pose.translation == pytest.approx([x, 0, 2])
+            assert np.abs(pose.rotation_wxyz) == pytest.approx([0, 0, 0, 1])
+            with pytest.raises(ValueError, match=r"0\.500 s outside the TF from base to odom"):
+                transforms.world_from("lidar", START + 9 * PERIOD, START)
+            with pytest.raises(ValueError, match="does not join radar"):
+                transforms.world_from("radar", START, START)
+
+
+def test_sweeps_follow_tf_and_never_cross_bags(config, street, tmp_path, out):
+    for name, start in [("a", 0), ("b", 2)]:
+        bag = Recording(tmp_path / name)
+        for frame in (start, start + 1):
+            stamp = START + frame * PERIOD
+            bag.cloud(street[frame % 2 :: 2] - np.float32([frame, 0, 0]), stamp)
+            bag.transform("/tf", stamp, "odom", "lidar", (frame, 0, 0))
+        bag.save()
+    assert replay(config, tmp_path / "a", tmp_path / "b", "--out", out, *SWEEPS) == 0
+    assert_boxes(out / "a/000001.csv", config, street - np.float32([1, 0, 0]))
+    assert replay(config, tmp_path / "b", "--out", tmp_path / "alone", *SWEEPS) == 0
+    assert files_in(out / "b") == files_in(tmp_path / "alone/b")
+    assert rows_of(out / "b/000000.csv") != rows_of(out / "b/000001.csv") != []
+
+
+def test_sweeps_without_tf_need_a_sensor_that_stands_still(config, street, tmp_path, out, capsys):
+    words = [config, drive(tmp_path / "a", street).save(), "--out", out, *SWEEPS]
+    assert replay(*words) == 1
+    assert "no /tf" in capsys.readouterr().err
+    assert replay(*words, "--world-frame", "lidar") == 0
+
+
+def test_resume_keeps_only_what_this_config_finished(config, street, tmp_path, out, capsys):
+    words = [config, drive(tmp_path / "a", street).save(), "--out", out]
+    assert replay(*words) == 0
+    whole = files_in(out)
+    (out / "a/000001.csv").unlink()
+    assert replay(*words, "--resume") == 0
+    assert "and 2 finished before" in capsys.readouterr().err
+    words[1].touch()
+    assert replay(*words, "--resume") == 0
+    assert "finished before" not in capsys.readouterr().err
+    strict = ["--set", "head.score_threshold=0.999"]
+    for change, shown in [(strict, "0.999"), (["--format", "json"], "json")]:
+        assert replay(*words, "--resume", *change) == 1
+        assert shown in capsys.readouterr().err
+    assert files_in(out) == whole
+    # The new config is stored, by a run that does not reach the bag.
+    assert replay(config, tmp_path / "missing.bin", "--out", out, *strict) == 1
+    assert replay(*words, "--resume", *strict) == 0
+    assert rows_of(out / "a/000000.csv") == []
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_resumes_to_the_same_files(stop, config, street, tmp_path, out):
+    words = [config, drive(tmp_path / "a.mcap", street, 60).save(), "--write-bag", "--out"]
+    process = subprocess.Popen(
+        [sys.executable, "-m", "sightline", "replay", *words, out],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while process.poll() is None and not (out / "a/000002.csv").exists():
+        time.sleep(0.001)
+    process.send_signal(stop)
+    assert process.wait() == (1 if stop == signal.SIGINT else -stop)
+    assert not (out / "a/bag").exists()
+    assert replay(*words, out, "--resume") == replay(*words, tmp_path / "whole") == 0
+    assert files_in(out) == files_in(tmp_path / "whole")
+
+
+def test_recorded_bags(config, test_data, out, capsys):
+    assert (
+        replay(config, test_data / "data/bags", "--out", out, "--format", "json", "--write-bag")
+        == 1
+    )
+    said = capsys.readouterr().err
+    assert said.count("failed:") == 1
+    assert "/sensing/lidar/front/velodyne_packets  velodyne_msgs/msg/VelodyneScan" in said
+    for name, points in [
+        ("ouster_ros1_profile_zstd", [131072] * 2),
+        ("ros2_many_types_synthetic", [200]),
+    ]:
+        with AnyReader([out / name / "bag"]) as reader:
+            links = [link for link in reader.connections if link.msgtype == POINT_CLOUD]
+            clouds = [
+                reader.deserialize(data, POINT_CLOUD) for _, _, data in reader.messages(links)
+            ]
+        assert [cloud.height * cloud.width for cloud in clouds] == points
+        header, result = (
+            clouds[0].header,
+            json.loads((out / name / "000000.json").read_text())["frame"],
+        )
+        assert result["frame_id"] == header.frame_id
+        assert result["stamp_ns"] == header.stamp.sec * 10**9 + header.stamp.nanosec
