@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -44,8 +45,8 @@ std::string counted(std::int64_t count, std::string_view one, std::string_view m
   return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
-std::string listed(const std::vector<std::string>& names) {
-  const std::size_t shown = std::min<std::size_t>(names.size(), 12);
+std::string listed(const std::vector<std::string>& names, std::size_t most) {
+  const std::size_t shown = std::min(names.size(), most);
   std::string text = fmt::format("{}", fmt::join(names.data(), names.data() + shown, ", "));
   if (shown < names.size()) text += fmt::format(" and {} more", names.size() - shown);
   return text;
@@ -60,6 +61,7 @@ Progress::Progress(std::int64_t total, bool may_redraw)
 
 void Progress::finish_one(std::string_view name) {
   using std::chrono_literals::operator""ms;
+  const std::lock_guard lock(mutex_);
   ++done_;
   if (total_ == 1) return;
   const Clock::duration waited = Clock::now() - last_shown_;
@@ -69,21 +71,42 @@ void Progress::finish_one(std::string_view name) {
   } else {
     const bool new_tenth = done_ * 10 / total_ != (done_ - 1) * 10 / total_;
     if (!new_tenth && waited < 30'000ms) return;
-    tell(fmt::format("[{:>{}}/{}] {}", done_, fmt::formatted_size("{}", total_), total_, name));
+    cli::tell(fmt::format("[{:>{}}/{}] {} ({})", done_, fmt::formatted_size("{}", total_), total_,
+                          name, pace()));
   }
   last_shown_ = Clock::now();
+}
+
+std::string Progress::pace() const {
+  const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
+  const double rate = static_cast<double>(done_) / seconds;
+  const std::int64_t left = std::llround(static_cast<double>(total_ - done_) / rate);
+  const std::string minutes = left < 3600 ? std::to_string(left / 60)
+                                          : fmt::format("{}:{:02}", left / 3600, left / 60 % 60);
+  return fmt::format("{:.{}f} files/s, {}:{:02} left", rate, rate < 1 ? 2 : 1, minutes, left % 60);
 }
 
 void Progress::redraw(std::string_view name) {
   constexpr std::int64_t kBarWidth = 24;
   // Wrapping is off while the line is written, since a wrapped line cannot be erased.
-  write_to_stderr(fmt::format("{}\x1b[?7l[{:<{}}] {}/{} {}\x1b[?7h", kEraseLine,
+  write_to_stderr(fmt::format("{}\x1b[?7l[{:<{}}] {}/{}, {}  {}\x1b[?7h", kEraseLine,
                               std::string(done_ * kBarWidth / total_, '#'), kBarWidth, done_,
-                              total_, name));
+                              total_, pace(), name));
   on_screen_ = true;
 }
 
+void Progress::tell(std::string_view line) {
+  const std::lock_guard lock(mutex_);
+  erase();
+  cli::tell(line);
+}
+
 void Progress::clear() {
+  const std::lock_guard lock(mutex_);
+  erase();
+}
+
+void Progress::erase() {
   if (on_screen_) write_to_stderr(kEraseLine);
   on_screen_ = false;
 }

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,30 +23,37 @@ ExitCode print_result(std::string_view text);
 
 /// "1 box", "2 boxes".
 std::string counted(std::int64_t count, std::string_view one, std::string_view many);
-/// "a, b, c", ending in "and 7 more" if there are many.
-std::string listed(const std::vector<std::string>& names);
+/// "a, b, c", ending in "and 7 more" if there are more than `most`.
+std::string listed(const std::vector<std::string>& names, std::size_t most = 12);
 /// A line of a two-column report, with its line break.
 std::string report_row(std::string_view name, std::string_view value);
 
 /// One line that is redrawn on a terminal; in a log, a line for each tenth of the work.
-/// A single file gets no progress.
+/// A single file gets no progress. Any thread may use it.
 class Progress {
  public:
   /// `may_redraw` is false when others write to standard error meanwhile.
   Progress(std::int64_t total, bool may_redraw);
 
   void finish_one(std::string_view name);
-  /// Takes the line off the terminal, to make way for a message.
+  /// Writes a line to standard error in place of the redrawn one.
+  void tell(std::string_view line);
+  /// Takes the line off the terminal.
   void clear();
 
  private:
+  /// "12.5 files/s, 1:05 left".
+  std::string pace() const;
   void redraw(std::string_view name);
+  void erase();
 
+  std::mutex mutex_;
   std::int64_t total_;
   std::int64_t done_ = 0;
   bool redraws_;
   bool on_screen_ = false;
-  Clock::time_point last_shown_ = Clock::now();
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point last_shown_ = start_;
 };
 
 }  // namespace sightline::cli

@@ -4,27 +4,23 @@
 #include <utility>
 
 #include "cli/class_names.hpp"
+#include "cli/cloud_advice.hpp"
+#include "cli/frame_writer.hpp"
+#include "cli/stop_signals.hpp"
 #include "core/errors.hpp"
 #include "io/file.hpp"
 #include "pipeline/learned_head.hpp"
-#include "sightline/io/picture.hpp"
-#include "sightline/io/simulated_scan.hpp"
+#include "pipeline/stopwatch.hpp"
 #include "sightline/io/tensor_file.hpp"
 
 namespace sightline::cli {
 namespace {
 
-/// Turns labels that are a table's own names into indices of `classes`. If the config lists no
-/// classes, they are the names met so far, which keeps a class's colour from picture to picture.
-Status relabel(io::BoxTable& table, std::vector<std::string>& classes, bool may_add) {
-  constexpr std::size_t kMostRemembered = 256;
-  if (may_add &&
-      (table.class_names.empty() || classes.size() + table.class_names.size() > kMostRemembered)) {
-    return {};
-  }
+/// Turns labels that are a table's own names into indices of `classes`, if there are any.
+Status relabel(io::BoxTable& table, const std::vector<std::string>& classes) {
+  if (classes.empty()) return {};
   std::vector<std::int32_t> indices;
   for (const std::string& name : table.class_names) {
-    if (may_add && std::count(classes.begin(), classes.end(), name) == 0) classes.push_back(name);
     const std::optional<std::int32_t> index = find_class(classes, name);
     if (!index) {
       return invalid_argument("a label is {}, expected one of the config's classes: {}",
@@ -37,22 +33,6 @@ Status relabel(io::BoxTable& table, std::vector<std::string>& classes, bool may_
   }
   table.class_names = classes;
   return {};
-}
-
-/// The candidates that reached NMS and were not kept. All `decoded` ones have passed the filter.
-Candidates suppressed_candidates(const Pipeline& pipeline, const Detections& detections,
-                                 bool decoded) {
-  const Candidates& all = pipeline.candidates();
-  std::vector<bool> kept(all.size());
-  for (const std::int64_t index : detections.candidate_indices) kept[index] = true;
-  const HeadConfig& head = pipeline.config().head;
-  Candidates others;
-  for (std::int64_t i = 0; i < all.size(); ++i) {
-    if (!kept[i] && (decoded || all.scores[i] >= head.score_threshold)) {
-      others.push_back(all.boxes[i], all.scores[i], all.labels[i]);
-    }
-  }
-  return others;
 }
 
 /// For tensors that a head has checked.
@@ -68,31 +48,52 @@ HeadTensors frame_of_batch(HeadTensors tensors, std::int64_t index) {
 
 }  // namespace
 
-Status FrameRunner::run(const Job& job, Summary& summary) {
-  cloud_ = {};
+Status FrameRunner::run(std::size_t index) {
+  const Job& job = run_.plan.jobs[index];
+  SIGHTLINE_TRY(job.kind.status());
   detections_.extras.clear();
-  times_.clear();
-  stage_start_ = Clock::now();
-
-  const Result<InputKind> kind = job.kind();
-  if (!kind.ok()) return kind.status();
-  if (*kind == InputKind::kTensors) return run_tensors(job, summary);
-  SIGHTLINE_TRY(*kind == InputKind::kCloud ? run_cloud(job) : run_table(job));
-  return finish_frame(job, summary);
+  if (job.holds(InputKind::kTensors)) return run_tensors(index);
+  SIGHTLINE_TRY(job.holds(InputKind::kCloud) ? run_cloud(index) : run_table(job));
+  return run_.record.add(index, 1);
 }
 
-Status FrameRunner::finish_frame(const Job& job, Summary& summary) {
-  SIGHTLINE_TRY(write_outputs(job));
-  end_stage("write");
-  summary.add_frame(job, detections_, cloud_.size(), times_);
-  return {};
+Status FrameRunner::run_cloud(std::size_t index) {
+  const Job& job = run_.plan.jobs[index];
+  const PipelineConfig& config = pipeline_.config();
+  sweeps_.catch_up(index);
+  Stopwatch stopwatch;
+  const Result<io::PointCloud> cloud = load_scan(job, config);
+  SIGHTLINE_TRY(cloud.status());
+  times_ = {stopwatch.lap(job.input.empty() ? "simulate" : "read")};
+  SIGHTLINE_TRY(detect(job, make_frame(job, *cloud)));
+  sweeps_.mark_as_taken(index);
+  for (const Advice& advice : cloud_advice(*cloud, config, detections_)) {
+    run_.notes.add(job.source(), advice.text, advice.topic);
+  }
+  return finish_frame(job, config.classes, pipeline_.candidates().extras, cloud->size());
 }
 
-Status FrameRunner::run_tensors(const Job& job, Summary& summary) {
+Status FrameRunner::run_table(const Job& job) {
+  Stopwatch stopwatch;
+  Result<io::BoxTable> table = io::read_box_table(job.input);
+  SIGHTLINE_TRY(table.status());
+  add_table_notes(job, *table);
+  SIGHTLINE_TRY(prefixed(job.input.native(), relabel(*table, pipeline_.config().classes)));
+  times_ = {stopwatch.lap("read")};
+  SIGHTLINE_TRY(detect(job, table->candidates.view()));
+  Result<io::BoxTable> kept = io::select_rows(*table, detections_.candidate_indices);
+  SIGHTLINE_TRY(kept.status());
+  detections_.extras = std::move(kept->extras);
+  return finish_frame(job, table->class_names, table->extras);
+}
+
+Status FrameRunner::run_tensors(std::size_t index) {
+  const Job& job = run_.plan.jobs[index];
   const PipelineConfig& config = pipeline_.config();
   if (!is_learned(config.head.type)) {
     return invalid_argument("{}: head.type is {} in {}, expected anchor or center for head tensors",
-                            job.input.native(), to_string(config.head.type), config_name_);
+                            job.input.native(), to_string(config.head.type),
+                            run_.plan.arguments.config.filename().native());
   }
   if (!head_) {
     Result<HeadDecoder> head = make_head_decoder(config.head);
@@ -100,65 +101,35 @@ Status FrameRunner::run_tensors(const Job& job, Summary& summary) {
     head_ = *std::move(head);
   }
   const HeadDecoder& head = *head_;
+  Stopwatch stopwatch;
   const Result<io::TensorFile> file = io::read_tensors(job.input, {head.tensor_names()});
   SIGHTLINE_TRY(file.status());
   const Result<std::int64_t> batch = head.batch_size(file->tensors());
   SIGHTLINE_TRY(prefixed(job.input.native(), batch.status()));
   const Result<std::vector<Job>> frames = plan_frames(job, *batch);
   SIGHTLINE_TRY(frames.status());
-  class_names_ = config.classes;
-  end_stage("read");
-  StageTime read = times_.back();
+  StageTime read = stopwatch.lap("read");
   read.seconds /= static_cast<double>(*batch);
   for (const Job& frame : *frames) {
+    if (frame.frame > 0 && stop_requested()) return {};
     times_ = {read};
     SIGHTLINE_TRY(detect(frame, frame_of_batch(file->tensors(), frame.frame.value_or(0))));
-    SIGHTLINE_TRY(finish_frame(frame, summary));
+    SIGHTLINE_TRY(finish_frame(frame, config.classes, pipeline_.candidates().extras));
   }
-  return {};
+  return run_.record.add(index, *batch);
 }
 
-Result<std::vector<Job>> FrameRunner::plan_frames(const Job& job, std::int64_t batch) {
-  constexpr std::int64_t kMostFrames = 10'000;
-  if (batch < 1 || batch > kMostFrames) {
+Result<std::vector<Job>> FrameRunner::plan_frames(const Job& job, std::int64_t batch) const {
+  if (batch < 1 || batch > kMaxBatchFrames) {
     return invalid_argument("{}: the batch has {} frames, expected 1 to {}", job.input.native(),
-                            batch, kMostFrames);
+                            batch, kMaxBatchFrames);
   }
-  if (batch == 1) return std::vector{job};
-  std::vector<Job> frames;
-  for (std::int64_t index = 0; index < batch; ++index) {
-    SIGHTLINE_TRY(claims_.claim(frames.emplace_back(job.of_frame(index))));
+  std::vector<Job> frames = job.frames(batch);
+  for (Job& frame : frames) {
+    if (batch > 1) SIGHTLINE_TRY(run_.plan.claims.check(frame));
+    SIGHTLINE_TRY(find_pose(run_.plan, frame));
   }
   return frames;
-}
-
-Status FrameRunner::run_cloud(const Job& job) {
-  if (job.input.empty()) {
-    cloud_ = {{"x", "y", "z", "intensity"}, io::simulate_street_scan().points};
-    end_stage("simulate");
-  } else {
-    Result<io::PointCloud> cloud =
-        io::read_cloud(job.input, {pipeline_.config().input.values_per_point});
-    if (!cloud.ok()) return cloud.status();
-    cloud_ = *std::move(cloud);
-    end_stage("read");
-  }
-  class_names_ = pipeline_.config().classes;
-  return detect(job, Frame(cloud_.view()));
-}
-
-Status FrameRunner::run_table(const Job& job) {
-  Result<io::BoxTable> table = io::read_box_table(job.input);
-  if (!table.ok()) return table.status();
-  add_table_notes(job, *table);
-  const bool any_class = pipeline_.config().classes.empty();
-  SIGHTLINE_TRY(prefixed(job.input.native(), relabel(*table, known_classes_, any_class)));
-  class_names_ = table->class_names;
-  end_stage("read");
-  SIGHTLINE_TRY(detect(job, table->candidates.view()));
-  Result<io::BoxTable> kept = io::select_rows(*table, detections_.candidate_indices);
-  if (kept.ok()) detections_.extras = std::move(kept->extras);
-  return kept.status();
 }
 
 template <class Input>
@@ -166,66 +137,34 @@ Status FrameRunner::detect(const Job& job, const Input& input) {
   SIGHTLINE_TRY(prefixed(job.input.empty() ? job.name() : job.input.native(),
                          pipeline_.run(input, detections_)));
   times_.insert(times_.end(), detections_.stage_times.begin(), detections_.stage_times.end());
-  stage_start_ = Clock::now();
+  return {};
+}
+
+Status FrameRunner::finish_frame(const Job& job, const std::vector<std::string>& class_names,
+                                 const std::vector<Extra>& candidate_extras, std::int64_t points) {
+  SIGHTLINE_TRY(run_.record.begin());
+  const FrameResult result{pipeline_, detections_, class_names, candidate_extras, points};
+  SIGHTLINE_TRY(write_frame(run_.plan, job, result, run_.notes, times_));
+  run_.summary.add_frame(job, detections_, points, times_);
   return {};
 }
 
 void FrameRunner::add_table_notes(const Job& job, const io::BoxTable& table) {
-  notes_.add_losses(job.input, table);
+  run_.notes.add_losses(job.input, table);
   const PipelineConfig& config = pipeline_.config();
+  if (io::format_suffix(job.input) == ".npy" && config.head.type != HeadType::kBoxes &&
+      !run_.plan.arguments.npy) {
+    run_.notes.add(job.input,
+                   "8 or 9 columns are read as boxes; --npy cloud reads them as points, "
+                   "and --npy boxes says that this is right");
+  }
   const auto by_class = [](const NmsStep& step) {
     return step.per_class || step.per_task || !step.separate_classes.empty();
   };
   if (std::none_of(config.nms.begin(), config.nms.end(), by_class)) return;
-  notes_.add_missing_labels(job.input, table);
+  run_.notes.add_missing_labels(job.input, table);
   // A config's classes are matched in any letter case.
-  if (config.classes.empty()) notes_.add_similar_names(job.input, table);
-}
-
-Status FrameRunner::write_outputs(const Job& job) {
-  const auto write_table = [&] { return io::write_csv(job.table, detections_, class_names_); };
-  if (!job.picture.empty()) {
-    // The table comes last, so that its presence means that the frame is complete.
-    return io::undo_on_failure(job.picture, [&] {
-      const Status drawn = write_picture(job);
-      return drawn.ok() ? write_table() : drawn;
-    });
-  }
-  SIGHTLINE_TRY(write_table());
-  const std::filesystem::path picture = std::filesystem::path(job.table).replace_extension(".png");
-  if (std::error_code ignored; std::filesystem::is_regular_file(picture, ignored)) {
-    notes_.add(
-        picture,
-        "this picture, like any others there, is from an earlier run; --picture draws them anew");
-  }
-  return {};
-}
-
-Status FrameRunner::write_picture(const Job& job) {
-  io::Scene scene;
-  scene.title = job.name();
-  scene.subtitle =
-      fmt::format("{} kept of {}  ·  {}", counted(detections_.size(), "box", "boxes"),
-                  counted(detections_.candidate_count, "candidate", "candidates"), config_name_);
-  if (!cloud_.fields.empty()) {
-    scene.subtitle = counted(cloud_.size(), "point", "points") + "  ·  " + scene.subtitle;
-    scene.points = pipeline_.prepared().points;  // In the frame of the boxes.
-  }
-  scene.boxes = {detections_.boxes, detections_.scores, detections_.labels, {}};
-  const bool decoded =
-      is_learned(pipeline_.config().head.type) && *job.kind() != InputKind::kBoxTable;
-  scene.suppressed = suppressed_candidates(pipeline_, detections_, decoded);
-  scene.class_names = class_names_;
-  const Result<io::Image> image = io::draw_top_down(scene);
-  if (!image.ok()) return prefixed(job.picture.native(), image.status());
-  SIGHTLINE_TRY(io::write_png(job.picture, *image));
-  end_stage("picture");
-  return {};
-}
-
-void FrameRunner::end_stage(std::string_view name) {
-  const Clock::time_point start = std::exchange(stage_start_, Clock::now());
-  times_.push_back({name, std::chrono::duration<double>(stage_start_ - start).count()});
+  if (config.classes.empty()) run_.notes.add_similar_names(job.input, table);
 }
 
 }  // namespace sightline::cli

@@ -2,52 +2,56 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
-#include <set>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "sightline/io/poses.hpp"
 #include "sightline/status.hpp"
 
 namespace sightline::cli {
 
-enum class InputKind { kCloud, kTensors, kBoxTable };
+/// Beside the results, with ResultFormat::kNuScenes. No folder gives it as an input.
+inline constexpr const char* kSubmissionName = "submission.json";
+inline constexpr const char* kCandidatesFolder = "candidates";
 
-/// Goes by the name alone. A failure lists the formats that are read.
+/// Goes by the name, and for an .npy by its columns: 8 or 9 make a table of boxes. A failure lists
+/// the formats that are read.
 Result<InputKind> input_kind(const std::filesystem::path& path);
+
+/// One spelling for all paths that lead to a file, whether or not it exists.
+std::filesystem::path resolved(const std::filesystem::path& path);
+
+inline constexpr std::int64_t kMaxBatchFrames = 10'000;
 
 /// One file of a run, or one frame of a file that holds a batch.
 struct Job {
   /// Empty for the simulated scan.
   std::filesystem::path input;
+  Result<InputKind> kind = InputKind::kCloud;
+  /// The result, in the run's format.
   std::filesystem::path table;
-  /// Empty if no picture is wanted.
+  /// Each is empty if it is not wanted.
   std::filesystem::path picture;
+  std::filesystem::path candidates;
   std::optional<std::int64_t> frame;
+  /// With --poses. Tensors get theirs frame by frame, once the batch is known.
+  std::optional<io::FramePose> pose;
+  /// Set if the scan is merged with past sweeps: those of the earlier jobs of the same series.
+  std::optional<std::int64_t> series;
 
   std::string name() const;
-  Result<InputKind> kind() const { return input.empty() ? InputKind::kCloud : input_kind(input); }
-  /// The job of one frame of its batch.
-  Job of_frame(std::int64_t index) const;
+  /// The path by which its pose and calibration are found: that of the input, numbered in a batch.
+  std::filesystem::path source() const;
+  bool holds(InputKind wanted) const { return kind.ok() && *kind == wanted; }
+  std::vector<std::filesystem::path> outputs() const;
+  /// A job for each frame, if the file holds `batch` of them.
+  std::vector<Job> frames(std::int64_t batch) const;
 };
 
 /// Lists each folder in the order of its names, and tells what it skips. For an anchor or centre
 /// head, a folder gives only one kind of file, since the others are then labels or results.
 Result<std::vector<Job>> plan_jobs(const RunArguments& arguments, const PipelineConfig& config);
-
-/// Keeps a run from writing over its inputs, or twice to one file.
-class OutputClaims {
- public:
-  OutputClaims(const std::vector<Job>& jobs, const std::filesystem::path& config);
-
-  /// Fails if the job's outputs are taken.
-  Status claim(const Job& job);
-
- private:
-  std::set<std::filesystem::path> inputs_;
-  /// From each table to the input that gives it.
-  std::map<std::filesystem::path, std::filesystem::path> sources_;
-};
 
 }  // namespace sightline::cli

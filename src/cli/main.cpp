@@ -25,11 +25,14 @@ input or a failed frame, or 2 for bad usage.)";
 constexpr const char* kRunFooter = R"(Each NAME.ext gives DIR/NAME.csv, with the columns
 x,y,z,dx,dy,dz,yaw,score,label, then any extras such as vx,vy, and the best
 score first. A batch of tensors gives NAME_0.csv, NAME_1.csv and so on. A file
-that fails is reported, and the run goes on.
+that fails is reported, and the run goes on. Ctrl-C stops after the frames in
+hand, and --resume goes on from there.
 
 Examples:
   sightline run configs/geometric.yaml --out demo --picture
   sightline run configs/geometric.yaml kitti/velodyne --out results
+  sightline run configs/geometric.yaml logs/ --out results --threads 8 --resume
+  sightline run configs/geometric.yaml kitti/velodyne --out labels --format kitti --calib kitti/calib
   sightline run configs/geometric.yaml scan.pcd.bin --out results --set nms.0.threshold=0.2
   sightline run configs/pointpillars_kitti.yaml head_tensors.npz --out results
   sightline run configs/pointpillars_kitti.yaml kitti/velodyne --model-dir models --out results
@@ -76,6 +79,59 @@ void add_runtime_options(CLI::App& command, RuntimeArguments& runtime) {
   command.add_flag("-v,--verbose", runtime.verbose, "Log at debug level, which shows each tiling");
 }
 
+Result<ResultFormat> as_format(const std::string& name) {
+  for (std::size_t index = 0; index < kResultFormats.size(); ++index) {
+    if (name == kResultFormats[index]) return static_cast<ResultFormat>(index);
+  }
+  return invalid_argument("the value is {}, expected csv, json, kitti or nuscenes",
+                          io::excerpt(name));
+}
+
+Result<InputKind> as_npy_content(const std::string& name) {
+  if (name == "cloud") return InputKind::kCloud;
+  if (name == "boxes") return InputKind::kBoxTable;
+  return invalid_argument("the value is {}, expected cloud or boxes", io::excerpt(name));
+}
+
+Result<io::KittiLabelOptions> as_image_size(const std::string& text) {
+  const std::size_t cross = text.find_first_of("xX");
+  const int width = io::parse_number<int>(text.substr(0, cross)).value_or(0);
+  const int height = io::parse_number<int>(text.substr(cross + 1)).value_or(0);
+  if (cross != std::string::npos && width > 0 && height > 0) {
+    return io::KittiLabelOptions{width, height};
+  }
+  return invalid_argument("the value is {}, expected pixels such as 1242x375", io::excerpt(text));
+}
+
+void check_format_options(const CLI::App& run, const RunArguments& arguments) {
+  if (arguments.format == ResultFormat::kNuScenes && !arguments.poses) {
+    throw CLI::ValidationError("--format nuscenes needs --poses FILE, with the sample tokens");
+  }
+  if (arguments.format == ResultFormat::kKitti) {
+    if (arguments.calibration) return;
+    throw CLI::ValidationError("--format kitti needs --calib, a calibration file or folder");
+  }
+  for (const char* option : {"--calib", "--image-size"}) {
+    if (run.count(option) != 0) throw CLI::ValidationError(option, "only --format kitti uses this");
+  }
+}
+
+void add_result_options(CLI::App& run, RunArguments& arguments) {
+  run.option_defaults()->group("What it writes");
+  add_parsed(run, "--format", arguments.format, as_format, "csv (default), json, kitti or nuscenes")
+      ->type_name("F");
+  add_parsed(run, "--calib", arguments.calibration, as_text,
+             "For kitti: a calibration file, or a folder with NAME.txt for each frame")
+      ->type_name("PATH");
+  add_parsed(run, "--image-size", arguments.kitti, as_image_size,
+             "For kitti: what image boxes are clamped to (default 1242x375)")
+      ->type_name("WxH");
+  run.add_flag("--picture", arguments.picture, "Also draw each frame from above, as DIR/NAME.png");
+  run.add_flag("--save-candidates", arguments.save_candidates,
+               "Also write the boxes before NMS, as DIR/candidates/NAME.csv");
+  run.callback([&] { check_format_options(run, arguments); });
+}
+
 CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   CLI::App& run =
       *app.add_subcommand("run", "Detect boxes in clouds or head tensors, or filter tables");
@@ -84,8 +140,8 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
              "A YAML file, such as configs/geometric.yaml")
       ->required();
   add_checked(run, "INPUT",
-              "Clouds (.bin, .pcd.bin), head tensors (.npz), box tables (.csv, .npy)\n"
-              "or folders of them; with none, a simulated street scan",
+              "Clouds (.bin, .pcd.bin, .pcd, .ply, .npy), head tensors (.npz), box tables\n"
+              "(.csv, .json, .npy) or folders of them; with none, a simulated street scan",
               [&](const std::string& path) {
                 arguments.inputs.emplace_back(path);
                 return Status();
@@ -98,12 +154,13 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   add_parsed(run, "--model-dir", arguments.model_dir, as_text,
              "The folder of the network's files (default: the config's)")
       ->type_name("DIR");
-  add_checked(run, "--format", "The results' format: csv", [](const std::string& format) {
-    if (format == "csv") return Status();
-    return invalid_argument("the value is {}, but this version writes only csv",
-                            io::excerpt(format));
-  })->type_name("F");
-  run.add_flag("--picture", arguments.picture, "Also draw each frame from above, as DIR/NAME.png");
+  add_parsed(run, "--poses", arguments.poses, as_text,
+             "A CSV of each frame's stamp and pose, for sweeps and nuScenes")
+      ->type_name("FILE");
+  add_parsed(run, "--npy", arguments.npy, as_npy_content,
+             "What .npy inputs hold: cloud or boxes (default: by their columns)")
+      ->type_name("KIND");
+  run.add_flag("--resume", arguments.resume, "Skip what an earlier run into DIR has finished");
   repeatable(
       add_checked(run, "--set", "Replace a config value, such as nms.0.threshold=0.2; repeatable",
                   [&](const std::string& text) {
@@ -113,6 +170,7 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
                                             io::excerpt(text));
                   }),
       "KEY=VALUE");
+  add_result_options(run, arguments);
   add_runtime_options(run, arguments.runtime);
   return &run;
 }

@@ -2,25 +2,23 @@
 
 #include <algorithm>
 
-#include "cli/console.hpp"
 #include "core/errors.hpp"
 #include "pipeline/learned_head.hpp"
 #include "sightline/onnx.hpp"
 
 namespace sightline::cli {
 
-Status set_up_network(const std::vector<Job>& jobs, const RunArguments& arguments,
-                      Pipeline& pipeline) {
-  const PipelineConfig& config = pipeline.config();
-  if (arguments.model_dir && !config.network) {
-    tell(fmt::format("note: {} has no network, so --model-dir is unused",
-                     arguments.config.native()));
-  }
-  const auto cloud = std::find_if(jobs.begin(), jobs.end(), [](const Job& job) {
-    const Result<InputKind> kind = job.kind();
-    return kind.ok() && *kind == InputKind::kCloud;
-  });
-  if (!is_learned(config.head.type) || cloud == jobs.end()) return {};
+const Job* first_for_network(const RunPlan& plan) {
+  const auto cloud = std::find_if(plan.jobs.begin(), plan.jobs.end(),
+                                  [](const Job& job) { return job.holds(InputKind::kCloud); });
+  return is_learned(plan.config.head.type) && cloud != plan.jobs.end() ? &*cloud : nullptr;
+}
+
+Status set_up_network(const RunPlan& plan, Pipeline& pipeline) {
+  const PipelineConfig& config = plan.config;
+  const RunArguments& arguments = plan.arguments;
+  const Job* const cloud = first_for_network(plan);
+  if (cloud == nullptr) return {};
   if (!config.network) {
     return invalid_argument(
         "{} is a cloud, but {} has no network to run on it; add one (see docs/networks.md), or "
@@ -28,7 +26,7 @@ Status set_up_network(const std::vector<Job>& jobs, const RunArguments& argument
         cloud->name(), arguments.config.native());
   }
   const Result<std::shared_ptr<Network>> network =
-      make_onnx_network(config, {config.runtime.threads});
+      make_onnx_network(config, {pipeline.context().threads()});
   if (network.ok()) pipeline.set_network(*network);
   if (network.status().code() != StatusCode::kIoFailure || arguments.model_dir) {
     return network.status();

@@ -10,9 +10,10 @@ namespace sightline::cli {
 
 void Notes::add(const std::filesystem::path& file, const std::string& text,
                 const std::string& topic) {
+  const std::lock_guard lock(mutex_);
   if (!told_.insert(topic.empty() ? text : topic).second) return;
-  if (progress_ != nullptr) progress_->clear();
-  tell(fmt::format("note: {}: {}", file.native(), text));
+  const std::string line = fmt::format("note: {}: {}", file.native(), text);
+  progress_ != nullptr ? progress_->tell(line) : tell(line);
 }
 
 void Notes::add_losses(const std::filesystem::path& file, const io::BoxTable& table) {

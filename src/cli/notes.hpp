@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <mutex>
 #include <set>
 #include <string>
 
@@ -10,7 +11,7 @@
 
 namespace sightline::cli {
 
-/// Tells each note once, for the first file that it concerns.
+/// Tells each note once, for the first file that it concerns. Any thread may use it.
 class Notes {
  public:
   /// A note makes way for itself on the line of `progress`, if there is one.
@@ -29,6 +30,7 @@ class Notes {
 
  private:
   Progress* progress_;
+  std::mutex mutex_;
   std::set<std::string> told_;
 };
 

@@ -1,27 +1,14 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/frame_runner.hpp"
-#include "cli/inputs.hpp"
-#include "cli/network_setup.hpp"
-#include "cli/notes.hpp"
-#include "cli/summary.hpp"
+#include "cli/output_folder.hpp"
+#include "cli/stop_signals.hpp"
+#include "cli/submission.hpp"
+#include "cli/workers.hpp"
 #include "core/errors.hpp"
-#include "io/file.hpp"
 #include "pipeline/learned_head.hpp"
-#include "sightline/pipeline.hpp"
 
 namespace sightline::cli {
 namespace {
-
-Result<Pipeline> make_pipeline(const RunArguments& arguments) {
-  Result<PipelineConfig> config = load_config(arguments.config, arguments.overrides);
-  if (!config.ok()) return config.status();
-  arguments.runtime.apply_to(config->runtime);
-  if (config->network && arguments.model_dir) config->network->model_dir = *arguments.model_dir;
-  const Result<Context> context = make_context(config->runtime, arguments.runtime.verbose);
-  if (!context.ok()) return context.status();
-  return Pipeline::create(*config, *context);
-}
 
 /// Without an INPUT the run is on a simulated scan, which not every config takes.
 Status check_simulation(const PipelineConfig& config, const RunArguments& arguments) {
@@ -34,60 +21,73 @@ Status check_simulation(const PipelineConfig& config, const RunArguments& argume
                           arguments.config.native());
 }
 
-void report_failure(const Job& job, const Status& status) {
-  fail(status);
-  std::error_code ignored;
-  if (std::filesystem::is_regular_file(job.table, ignored)) {
-    tell(fmt::format("note: {} is from an earlier run", job.table.native()));
+/// Tells the summary, after the submission if one is due.
+ExitCode finish_run(const RunState& run, const Pipeline& pipeline) {
+  const RunPlan& plan = run.plan;
+  const std::size_t unfinished = run.record.pending().size();
+  const bool stopped = stop_requested() && unfinished > run.summary.failures();
+  std::string text = run.summary.text(pipeline);
+  Status submitted;
+  if (stopped) {
+    text += fmt::format("Stopped with {} to go. To go on, run the same command with --resume.\n",
+                        counted(static_cast<std::int64_t>(unfinished), "file", "files"));
+  } else if (plan.arguments.format == ResultFormat::kNuScenes && unfinished < plan.jobs.size()) {
+    const Result<std::string> row = write_submission(plan, run.record);
+    submitted = row.status();
+    if (row.ok()) text += *row;
   }
+  if (!text.empty()) tell(text.substr(0, text.size() - 1));
+  if (!submitted.ok()) return fail(submitted);
+  return stopped || run.summary.failures() != 0 ? ExitCode::kBadInput : ExitCode::kSuccess;
 }
 
-ExitCode run_jobs(const std::vector<Job>& jobs, OutputClaims& claims, Pipeline& pipeline,
-                  const RunArguments& arguments) {
-  Progress progress(static_cast<std::int64_t>(jobs.size()), !arguments.runtime.verbose);
+Result<ExitCode> run_plan(const RunPlan& plan) {
+  const RunArguments& arguments = plan.arguments;
+  // The record needs the model's files, whose absence the workers explain better.
+  RunRecord record(plan);
+  const Status loaded = record.load();
+  const std::vector<std::size_t> pending = record.pending();
+  Result<std::vector<Pipeline>> workers = make_workers(plan, loaded.ok() ? pending.size() : 0);
+  SIGHTLINE_TRY(workers.status());
+  SIGHTLINE_TRY(loaded);
+
+  const Result<OutputFolder> out = OutputFolder::open(arguments.out);
+  SIGHTLINE_TRY(out.status());
+  std::optional<Result<OutputFolder>> candidates;
+  if (arguments.save_candidates) {
+    SIGHTLINE_TRY(
+        candidates.emplace(OutputFolder::open(arguments.out / kCandidatesFolder)).status());
+  }
+  if (arguments.inputs.empty()) {
+    tell("No INPUT was given, so this runs on a simulated street scan.");
+  }
+
+  Progress progress(static_cast<std::int64_t>(pending.size()), !arguments.runtime.verbose);
   Notes notes(&progress);
-  FrameRunner runner(pipeline, arguments.config.filename(), notes, claims);
-  Summary summary;
-  for (const Job& job : jobs) {
-    const Status status = catch_out_of_memory([&] { return runner.run(job, summary); });
-    if (!status.ok()) {
-      progress.clear();
-      report_failure(job, status);
-      summary.add_failure(job);
-    }
-    progress.finish_one(job.name());
-  }
+  Summary summary(static_cast<std::int64_t>(plan.jobs.size() - pending.size()));
+  const RunState run{plan, record, progress, notes, summary};
+  catch_stop_signals();
+  run_jobs(run, pending, *workers);
   progress.clear();
-  if (std::string text = summary.text(pipeline); !text.empty()) {
-    text.pop_back();
-    tell(text);
-  }
-  return summary.has_failures() ? ExitCode::kBadInput : ExitCode::kSuccess;
+  return finish_run(run, workers->front());
 }
 
 }  // namespace
 
 ExitCode run_command(const RunArguments& arguments) {
-  Result<Pipeline> pipeline = make_pipeline(arguments);
-  if (!pipeline.ok()) return fail(pipeline.status());
+  Result<RunPlan> plan = plan_config(arguments);
+  if (!plan.ok()) return fail(plan.status());
   if (arguments.inputs.empty()) {
-    const Status usage = check_simulation(pipeline->config(), arguments);
+    const Status usage = check_simulation(plan->config, arguments);
     if (!usage.ok()) return fail(usage, ExitCode::kBadUsage);
   }
-  const Result<std::vector<Job>> jobs = plan_jobs(arguments, pipeline->config());
-  if (!jobs.ok()) return fail(jobs.status());
-  OutputClaims claims(*jobs, arguments.config);
-  for (const Job& job : *jobs) {
-    if (const Status claimed = claims.claim(job); !claimed.ok()) return fail(claimed);
+  if (arguments.model_dir && !plan->config.network) {
+    tell(fmt::format("note: {} has no network, so --model-dir is unused",
+                     arguments.config.native()));
   }
-  if (const Status network = set_up_network(*jobs, arguments, *pipeline); !network.ok()) {
-    return fail(network);
-  }
-  const Status folder = prefixed(arguments.out.native(), io::make_writable_folder(arguments.out));
-  if (!folder.ok()) return fail(folder);
-  if (arguments.inputs.empty())
-    tell("No INPUT was given, so this runs on a simulated street scan.");
-  return run_jobs(*jobs, claims, *pipeline, arguments);
+  if (const Status planned = plan_work(*plan); !planned.ok()) return fail(planned);
+  const Result<ExitCode> code = run_plan(*plan);
+  return code.ok() ? *code : fail(code.status());
 }
 
 }  // namespace sightline::cli

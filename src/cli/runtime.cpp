@@ -11,14 +11,15 @@ void RuntimeArguments::apply_to(RuntimeConfig& runtime) const {
   runtime.threads = threads.value_or(runtime.threads);
 }
 
-Result<Context> make_context(const RuntimeConfig& runtime, bool verbose) {
+Result<Context> make_context(const RuntimeConfig& runtime, bool verbose, bool warns) {
   ContextOptions options;
   options.backend = runtime.backend;
   options.threads = runtime.threads;
   options.logger = std::make_shared<spdlog::logger>(
       "sightline", std::make_shared<spdlog::sinks::stderr_sink_mt>());
   options.logger->set_pattern("%l: %v");
-  options.logger->set_level(verbose ? spdlog::level::debug : spdlog::level::warn);
+  const spdlog::level::level_enum usual = warns ? spdlog::level::warn : spdlog::level::err;
+  options.logger->set_level(verbose ? spdlog::level::debug : usual);
   return Context::create(options);
 }
 
