@@ -147,7 +147,7 @@ fs::path numbered(fs::path path, std::int64_t index) {
 
 fs::path resolved(const fs::path& path) {
   std::error_code error;
-  const fs::path absolute = fs::absolute(path, error);
+  fs::path absolute = fs::absolute(path, error);
   // The second pass follows links that a missing folder and ".." hid from the first.
   const fs::path real = fs::weakly_canonical(fs::weakly_canonical(absolute, error), error);
   if (real.empty()) return absolute;

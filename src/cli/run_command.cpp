@@ -28,13 +28,20 @@ ExitCode finish_run(const RunState& run, const Pipeline& pipeline) {
   const bool stopped = stop_requested() && unfinished > run.summary.failures();
   std::string text = run.summary.text(pipeline);
   Status submitted;
+  bool has_submission = false;
   if (stopped) {
     text += fmt::format("Stopped with {} to go. To go on, run the same command with --resume.\n",
                         counted(static_cast<std::int64_t>(unfinished), "file", "files"));
   } else if (plan.arguments.format == ResultFormat::kNuScenes && unfinished < plan.jobs.size()) {
     const Result<std::string> row = write_submission(plan, run.record);
     submitted = row.status();
+    has_submission = row.ok();
     if (row.ok()) text += *row;
+  }
+  const std::filesystem::path submission = plan.arguments.out / kSubmissionName;
+  if (std::error_code ignored; plan.arguments.format == ResultFormat::kNuScenes &&
+                               !has_submission && std::filesystem::exists(submission, ignored)) {
+    run.notes.add(submission, "this is from an earlier run");
   }
   if (!text.empty()) tell(text.substr(0, text.size() - 1));
   if (!submitted.ok()) return fail(submitted);

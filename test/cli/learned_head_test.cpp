@@ -64,7 +64,7 @@ TEST_F(LearnedHeadTest, RunsTensorsWithoutTheModelFiles) {
 TEST_F(LearnedHeadTest, ABatchGivesAFileForEachFrame) {
   write_tensors("a.b.npz", {0.75, 0, 1});
   EXPECT_THAT(sightline("run toy.yaml a.b.npz --out out").err, HasSubstr("3 done"));
-  EXPECT_THAT(folder.list("out"), ElementsAre("a.b_0.csv", "a.b_1.csv", "a.b_2.csv"));
+  EXPECT_THAT(results("out"), ElementsAre("a.b_0.csv", "a.b_1.csv", "a.b_2.csv"));
   EXPECT_EQ(content_of(folder / "out/a.b_0.csv"), header + row("0.75") + "\n");
   EXPECT_EQ(content_of(folder / "out/a.b_1.csv"), header);
   EXPECT_EQ(content_of(folder / "out/a.b_2.csv"), header + row("1") + "\n");
@@ -76,8 +76,52 @@ TEST_F(LearnedHeadTest, ABatchTakesNoOtherInputsOutput) {
   write_tensors("in/a.npz", {1, 1});
   write_tensors("in/a_1.npz", {0.75});
   expect_refusal("run toy.yaml in --out out", 1, "would both be written to out/a_1.csv");
-  EXPECT_THAT(folder.list("out"), ElementsAre("a_1.csv"));
+  EXPECT_THAT(results("out"), ElementsAre("a_1.csv"));
   EXPECT_EQ(content_of(folder / "out/a_1.csv"), header + row("0.75") + "\n");
+}
+
+TEST_F(LearnedHeadTest, ABatchIsFinishedOnlyWithAllItsFrames) {
+  write_tensors("a.npz", {0.75, 1});
+  const std::string command = "run toy.yaml a.npz --out out --resume";
+  EXPECT_THAT(sightline(command).err, HasSubstr("2 done"));
+  EXPECT_THAT(sightline(command).err, HasSubstr("0 done, 1 file skipped"));
+  fs::remove(folder / "out/a_1.csv");
+  EXPECT_THAT(sightline(command).err, HasSubstr("2 done"));
+}
+
+TEST_F(LearnedHeadTest, SavedCandidatesKeepTheirVelocities) {
+  write_tensors("a.npz", {0.75});
+  const std::string command = "run toy.yaml --set head.velocity=true ";
+  ASSERT_EQ(sightline(command + "a.npz --out out --save-candidates").code, 0);
+  ASSERT_EQ(sightline(command + "out/candidates --out again").code, 0);
+  EXPECT_THAT(content_of(folder / "again/a.csv"), HasSubstr(row("0.75") + ",1,1\n"));
+  EXPECT_EQ(content_of(folder / "again/a.csv"), content_of(folder / "out/a.csv"));
+}
+
+TEST_F(LearnedHeadTest, RefusesAZipBombAndDeepYamlUnderAMemoryCap) {
+  // AddressSanitizer and others map terabytes, and so cannot start under the cap.
+  const std::string cap = "ulimit -v 1048576";
+  if (sightline("--version", cap).code != 0) GTEST_SKIP() << "this build cannot start in 1 GiB";
+  const std::string start = npy("<f4", "(1, 1, 30000, 30000)", "");
+  const std::string small = npy("<f4", "(1,)", bytes_of<float>({0}));
+  const ZipEntries entries{{"z.npy", small},
+                           {"size.npy", small},
+                           {"yaw.npy", small},
+                           {"heat.npy", start + std::string(1 << 20, 0)}};
+  std::string bomb = content_of(write_zip(folder / "a.npz", entries, ZIP_CM_DEFLATE));
+  const std::string size =
+      bytes_of<std::uint32_t>({static_cast<std::uint32_t>(start.size()) + 3'600'000'000U});
+  bomb.replace(bomb.rfind("PK\x03\x04") + 22, 4, size);
+  bomb.replace(bomb.rfind("PK\x01\x02") + 24, 4, size);
+  folder.write("a.npz", bomb);
+  EXPECT_THAT(sightline("run toy.yaml a.npz --out out", cap).err, HasSubstr("(256 MiB)"));
+
+  std::string lists;
+  for (int level = 0; level < 100'000; ++level) lists += "- ";
+  for (const std::string& deep : {std::string(200'000, '['), lists}) {
+    folder.write("deep.yaml", deep);
+    EXPECT_THAT(sightline("run deep.yaml --out out", cap).err, HasSubstr("nesting is too deep"));
+  }
 }
 
 TEST_F(LearnedHeadTest, AMixedFolderGivesItsTensors) {
@@ -87,7 +131,7 @@ TEST_F(LearnedHeadTest, AMixedFolderGivesItsTensors) {
   const Outcome outcome = sightline("run toy.yaml in --out out");
   EXPECT_EQ(outcome.code, 0);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("skipping a.bin, expected.csv"), HasSubstr("(.npz)")));
-  EXPECT_THAT(folder.list("out"), ElementsAre("a.csv"));
+  EXPECT_THAT(results("out"), ElementsAre("a.csv"));
 }
 
 TEST_F(LearnedHeadTest, ATablesExtrasStayWithTheirBoxes) {
@@ -128,8 +172,13 @@ TEST_F(LearnedHeadTest, RunsCloudsThroughTheNetworkOfTheModelDir) {
   write_tensors("in/a.npz", {1});
   const Outcome outcome = sightline("run toy.yaml in --model-dir in --out out --picture");
   EXPECT_EQ(outcome.code, 0) << outcome.err;
-  EXPECT_THAT(folder.list("out"), ElementsAre("a.csv", "a.png"));
+  EXPECT_THAT(results("out"), ElementsAre("a.csv", "a.png"));
   EXPECT_EQ(content_of(folder / "out/a.csv"), header + row("0.75") + "\n");
+
+  // Protocol buffers may be extended: this sets the model's version, which changes only its bytes.
+  folder.write("in/backbone.onnx", toy_backbone() + "\x28\x07");
+  expect_refusal("run toy.yaml in --model-dir in --out out --resume", 1,
+                 "the content of network.backbone differs");
 }
 
 /// A table's rows, each as its class's index, score, fields and extras.

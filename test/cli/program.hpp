@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 #include <string>
+#include <vector>
 
 #include "test/io/scratch_folder.hpp"
 
@@ -39,6 +40,15 @@ class ProgramTest : public testing::Test {
     EXPECT_EQ(outcome.code, code) << arguments;
     EXPECT_EQ(outcome.out, "") << arguments;
     EXPECT_THAT(outcome.err, testing::HasSubstr(message)) << arguments;
+  }
+
+  /// A folder's names, without the two that every run keeps there.
+  std::vector<std::string> results(const std::string& out) const {
+    std::vector<std::string> names;
+    for (const std::string& name : folder.list(out)) {
+      if (name != ".sightline-run" && name != "sightline-config.yaml") names.push_back(name);
+    }
+    return names;
   }
 
   ScratchFolder folder;

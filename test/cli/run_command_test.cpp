@@ -72,10 +72,10 @@ TEST_F(RunCommand, OneBadFileDoesNotStopAFolder) {
   EXPECT_EQ(outcome.code, 1);
   EXPECT_THAT(outcome.err,
               AllOf(HasSubstr("in/a_cut.bin: size is 81 bytes"), HasSubstr("1 failed: a_cut.bin"),
-                    HasSubstr("skipping notes.txt, older/"), HasSubstr("[5/5] e_nan.bin\n"),
-                    HasSubstr("2 NaN or infinite points"), Not(HasSubstr("\r"))));
-  EXPECT_THAT(folder.list("out"),
-              ElementsAre("b_empty.csv", "c_clean.csv", "d_five.csv", "e_nan.csv"));
+                    HasSubstr("skipping notes.txt, older/"), HasSubstr("[5/5] e_nan.bin ("),
+                    HasSubstr(" files/s, 0:00 left)\n"), HasSubstr("2 NaN or infinite points"),
+                    Not(HasSubstr("\r"))));
+  EXPECT_THAT(results("out"), ElementsAre("b_empty.csv", "c_clean.csv", "d_five.csv", "e_nan.csv"));
   EXPECT_EQ(content_of(folder / "out/b_empty.csv"), header);
   const std::string clean = content_of(folder / "out/c_clean.csv");
   EXPECT_GT(std::count(clean.begin(), clean.end(), '\n'), 5);
@@ -143,23 +143,23 @@ TEST_F(RunCommand, AFailedWriteLeavesNothingOfItsFrame) {
       sightline(kGeometric + "--out full --picture", "trap '' XFSZ && ulimit -f 16");
   EXPECT_EQ(full.code, 1);
   EXPECT_THAT(full.err, HasSubstr("full/simulated.png: cannot write: File too large"));
-  EXPECT_THAT(folder.list("full"), ElementsAre());
+  EXPECT_THAT(results("full"), ElementsAre());
 
   folder.write("out/simulated.csv/in_the_way", "");
   expect_refusal(kGeometric + "--out out --picture", 1, "out/simulated.csv: cannot write");
-  EXPECT_THAT(folder.list("out"), ElementsAre("simulated.csv"));
+  EXPECT_THAT(results("out"), ElementsAre("simulated.csv"));
 }
 
 TEST_F(RunCommand, AFailedWriteKeepsTheEarlierPicture) {
   folder.write("out/simulated.png", "earlier");
   folder.write("out/simulated.csv/in_the_way", "");
   expect_refusal(kGeometric + "--out out --picture", 1, "out/simulated.csv: cannot write");
-  EXPECT_THAT(folder.list("out"), ElementsAre("simulated.csv", "simulated.png"));
+  EXPECT_THAT(results("out"), ElementsAre("simulated.csv", "simulated.png"));
   EXPECT_TRUE(content_of(folder / "out/simulated.png") == "earlier");
 
   std::filesystem::remove_all(folder / "out/simulated.csv");
   EXPECT_THAT(sightline(kGeometric + "--out out --picture").err, Not(HasSubstr("earlier")));
-  EXPECT_THAT(folder.list("out"), ElementsAre("simulated.csv", "simulated.png"));
+  EXPECT_THAT(results("out"), ElementsAre("simulated.csv", "simulated.png"));
   EXPECT_EQ(content_of(folder / "out/simulated.png").substr(0, 4), "\x89PNG");
 }
 

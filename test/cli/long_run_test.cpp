@@ -1,0 +1,343 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <map>
+#include <thread>
+
+#include "cli/durations.hpp"
+#include "sightline/io/simulated_scan.hpp"
+#include "test/cli/program.hpp"
+#include "test/io/numpy_files.hpp"
+
+namespace sightline::test {
+namespace {
+
+namespace fs = std::filesystem;
+using std::chrono_literals::operator""ms;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+const std::string kGeometric = "run configs/geometric.yaml ";
+const std::string kCamera = "run configs/camera_on_sight.yaml ";
+const std::string kSweeps = kGeometric + "in --poses poses.csv --set preprocess.past_sweeps=2 ";
+const std::string kPoseColumns = "frame,stamp_ns,x,y,z,qw,qx,qy,qz";
+
+/// A run whose standard error is a full pipe, so that it halts at its first line of progress.
+class HaltedRun {
+ public:
+  HaltedRun(const fs::path& folder, const std::string& arguments) {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_NONBLOCK | O_CLOEXEC) != 0) throw std::runtime_error("no pipe");
+    while (write(ends[1], "\n", 1) == 1) continue;
+    for (const int end : ends) fcntl(end, F_SETFL, 0);
+    const std::string command =
+        "cd '" + folder.native() + "' && exec '" SIGHTLINE_PROGRAM "' " + arguments;
+    process_ = fork();
+    if (process_ < 0) throw std::runtime_error("cannot fork");
+    if (process_ == 0) {
+      dup2(ends[1], STDERR_FILENO);
+      execl("/bin/sh", "sh", "-c", command.c_str(), nullptr);
+      _exit(127);
+    }
+    close(ends[1]);
+    pipe_ = ends[0];
+  }
+  HaltedRun(const HaltedRun&) = delete;
+  HaltedRun& operator=(const HaltedRun&) = delete;
+  ~HaltedRun() {
+    send(SIGKILL);
+    finish();
+    close(pipe_);
+  }
+
+  void send(int signal) {
+    if (!has_ended()) kill(process_, signal);
+  }
+  bool has_ended(int options = WNOHANG) {
+    ended_ = ended_ || waitpid(process_, &status_, options) == process_;
+    return ended_;
+  }
+  /// Lets it go on to its end. A signal's code is its number, negated.
+  Outcome finish() {
+    Outcome outcome;
+    std::array<char, 4096> block{};
+    for (ssize_t size = 0; (size = read(pipe_, block.data(), block.size())) > 0;) {
+      outcome.err.append(block.data(), size);
+    }
+    has_ended(0);
+    outcome.err.erase(0, outcome.err.find_first_not_of('\n'));
+    outcome.code = WIFEXITED(status_) ? WEXITSTATUS(status_) : -WTERMSIG(status_);
+    return outcome;
+  }
+
+ private:
+  pid_t process_ = 0;
+  int pipe_ = -1;
+  int status_ = 0;
+  bool ended_ = false;
+};
+
+class LongRun : public ProgramTest {
+ protected:
+  static constexpr std::size_t kScans = 12;
+
+  static std::string name_of(std::size_t scan) { return std::to_string(100 + scan); }
+
+  /// Each scan has another part of the street's points, so that every sweep changes the boxes.
+  void write_scans() const {
+    const std::vector<float> street = io::simulate_street_scan().points;
+    std::string poses = kPoseColumns + "\n";
+    for (std::size_t scan = 0; scan < kScans; ++scan) {
+      std::vector<float> points;
+      for (std::size_t at = 4 * (scan % 7); at < street.size(); at += 28) {
+        points.insert(points.end(), &street[at], &street[at] + 4);
+      }
+      folder.write("in/" + name_of(scan) + ".bin", bytes_of(points));
+      const std::size_t tick = scan == 3 ? 2 : scan;  // One stamp is repeated.
+      poses +=
+          name_of(scan) + "," + name_of(tick) + "00000000,0." + name_of(scan) + ",0,0,1,0,0,0\n";
+    }
+    folder.write("poses.csv", poses);
+  }
+
+  std::map<std::string, std::string> contents(const std::string& out) const {
+    std::map<std::string, std::string> files;
+    for (const std::string& name : results(out)) files[name] = content_of(folder / out / name);
+    return files;
+  }
+
+  void wait_for_first_result(HaltedRun& run, const std::string& out) const {
+    while (content_of(folder / out / ".sightline-run").find("\ndone ") == std::string::npos &&
+           !run.has_ended()) {
+      std::this_thread::sleep_for(2ms);
+    }
+  }
+
+  const std::string box = "10,2,-1,4,2,1.5,0,0.5,car\n";
+};
+
+TEST_F(LongRun, ThreadsChangeNoOutputWithSweepsAndBadScans) {
+  write_scans();
+  for (const char* bad : {"in/106.bin", "in/107.bin"}) folder.write(bad, "cut");
+  ASSERT_EQ(sightline(kSweeps + "--out one").code, 1);
+  const std::string command = kSweeps + "--out many --threads ";
+  for (const char* threads : {"3", "16"}) {
+    fs::remove_all(folder / "many");
+    const Outcome outcome = sightline(command + threads);
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr("10 done"), HasSubstr("2 failed: 106.bin, 107.bin"),
+                                   HasSubstr("p50"), HasSubstr("p99")));
+    EXPECT_EQ(contents("many"), contents("one"));
+  }
+  sightline(kGeometric + "in --out alone");
+  EXPECT_EQ(contents("alone")["100.csv"], contents("one")["100.csv"]);
+  EXPECT_NE(contents("alone")["108.csv"], contents("one")["108.csv"]);
+}
+
+TEST_F(LongRun, SequencesRunByTheirStampsAndShareNoSweeps) {
+  write_scans();
+  folder.write("poses.csv", kPoseColumns + ",sequence\n100,20,0,0,0,1,0,0,0,a\n" +
+                                "101,30,0,0,0,1,0,0,0,b\n102,10,0,0,0,1,0,0,0,a\n");
+  const std::string three = kGeometric + "in/10[012].bin ";
+  ASSERT_EQ(sightline(three + "--out alone").code, 0);
+  ASSERT_EQ(sightline(three + "--out out --poses poses.csv --set preprocess.past_sweeps=2").code,
+            0);
+  EXPECT_NE(contents("out")["100.csv"], contents("alone")["100.csv"]);
+  EXPECT_EQ(contents("out")["101.csv"], contents("alone")["101.csv"]);
+  EXPECT_EQ(contents("out")["102.csv"], contents("alone")["102.csv"]);
+  expect_refusal(kSweeps + "--out none", 1, "103");
+  EXPECT_FALSE(fs::exists(folder / "none"));
+}
+
+TEST_F(LongRun, AClassKeepsItsColourOnAnyThread) {
+  folder.write("in/a.csv", header + "10,2,-1,4,2,1.5,0,0.5,bus\n");
+  folder.write("in/b.csv", header + box);
+  ASSERT_EQ(sightline(kCamera + "in --out one --picture").code, 0);
+  ASSERT_EQ(sightline(kCamera + "in --out two --picture --threads 2").code, 0);
+  EXPECT_TRUE(contents("two") == contents("one"));
+}
+
+TEST_F(LongRun, AKilledRunResumesToASingleRunsOutputs) {
+  write_scans();
+  for (const std::string& command : {kGeometric + "in ", kSweeps}) {
+    fs::remove_all(folder / "out");
+    ASSERT_EQ(sightline(command + "--out whole").code, 0);
+    HaltedRun run(folder / "", command + "--out out --threads 2");
+    wait_for_first_result(run, "out");
+    run.send(SIGKILL);
+    ASSERT_EQ(run.finish().code, -SIGKILL);
+    ASSERT_LT(results("out").size(), kScans);
+    folder.write("out/.sightline-1-0.tmp", "x,y,z,dx");
+
+    const Outcome resumed = sightline(command + "--out out --resume");
+    EXPECT_EQ(resumed.code, 0);
+    EXPECT_THAT(resumed.err, HasSubstr("skipped as finished"));
+    EXPECT_EQ(contents("out"), contents("whole"));
+  }
+}
+
+TEST_F(LongRun, AChangedScanRunsAgainWithThoseThatItIsASweepOf) {
+  write_scans();
+  ASSERT_EQ(sightline(kSweeps + "--out out").code, 0);
+  folder.write("in/109.bin", "");
+  fs::remove(folder / "out/104.csv");
+  EXPECT_THAT(sightline(kSweeps + "--out out --resume").err, HasSubstr("8 files skipped"));
+  ASSERT_EQ(sightline(kSweeps + "--out whole").code, 0);
+  EXPECT_EQ(contents("out"), contents("whole"));
+  folder.write("poses.csv", content_of(folder / "poses.csv") + "more,0,0,0,0,1,0,0,0\n");
+  expect_refusal(kSweeps + "--out out --resume", 1, "the content of --poses differs");
+}
+
+TEST_F(LongRun, OneSignalStopsCleanlyAndASecondAtOnce) {
+  write_scans();
+  const std::string command = kGeometric + "in --out ";
+  for (const int signal : {SIGINT, SIGTERM}) {
+    const std::string out = std::to_string(signal);
+    HaltedRun run(folder / "", command + out);
+    wait_for_first_result(run, out);
+    run.send(signal);
+    const Outcome outcome = run.finish();
+    EXPECT_EQ(outcome.code, 1);
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr("Boxes kept"), HasSubstr("with --resume")));
+    EXPECT_THAT(results(out),
+                AllOf(testing::Contains("100.csv"), Not(testing::Contains("111.csv"))));
+  }
+  HaltedRun run(folder / "", command + "out");
+  wait_for_first_result(run, "out");
+  for (int tries = 0; tries < 1000 && !run.has_ended(); ++tries) {
+    run.send(SIGINT);
+    std::this_thread::sleep_for(30ms);
+  }
+  EXPECT_EQ(run.finish().code, -SIGINT);
+}
+
+TEST_F(LongRun, ResumeRefusesAChangedConfigButNotANewLayout) {
+  folder.write("a.csv", header + box);
+  folder.write("c.yaml", "version: 1\nhead: {type: boxes}\nnms: [{metric: circle, threshold: 1}]");
+  const std::string rest = " a.csv --out out --resume ";
+  ASSERT_EQ(sightline("run c.yaml --set nms.0.threshold=0.5" + rest).code, 0);
+  expect_refusal("run c.yaml" + rest, 1, "nms.0.threshold was 0.5 and is 1");
+  folder.write("c.yaml",
+               "\xEF\xBB\xBFversion: 1  # Saved anew.\r\n\r\nnms:\r\n  - threshold: 0.50\r\n"
+               "    metric: 'circle'\r\nhead:\r\n  type: boxes\r\nruntime: {threads: 2}\r\n");
+  for (const std::string config : {"run c.yaml --strategy grid", "run out/sightline-config.yaml"}) {
+    EXPECT_THAT(sightline(config + rest).err, HasSubstr("0 done, 1 file skipped"));
+  }
+  expect_refusal("run c.yaml --format json" + rest, 1, "--format was csv and is json");
+  expect_refusal("run c.yaml gone.csv --out out --set nms.0.top_k=3", 1, "gone.csv");
+  EXPECT_THAT(sightline("run c.yaml" + rest).err, HasSubstr("1 file skipped"));
+}
+
+TEST_F(LongRun, ResumeTakesNoOtherRunsResultsForItsOwn) {
+  folder.write("in/a.csv", header + box);
+  folder.write("in/b.csv", header + box);
+  ASSERT_EQ(sightline(kCamera + "in --out out").code, 0);
+  const std::string strict = kCamera + "--set head.score_threshold=0.9 --out out ";
+  ASSERT_EQ(sightline(strict + "in/a.csv").code, 0);
+  EXPECT_THAT(sightline(strict + "in --resume").err, HasSubstr("1 done, 1 file skipped"));
+  EXPECT_EQ(content_of(folder / "out/b.csv"), header);
+  EXPECT_THAT(sightline(kCamera + "out --out again").err,
+              AllOf(HasSubstr("2 done"), Not(HasSubstr("skipping"))));
+}
+
+using RunFormats = LongRun;
+
+TEST_F(RunFormats, CandidatesAndJsonGiveTheSameResultsAgain) {
+  ASSERT_EQ(sightline(kGeometric + "--out out --save-candidates").code, 0);
+  const std::string result = content_of(folder / "out/simulated.csv");
+  EXPECT_GT(content_of(folder / "out/candidates/simulated.csv").size(), result.size());
+  ASSERT_EQ(sightline(kGeometric + "out/candidates --out json --format json").code, 0);
+  EXPECT_THAT(results("json"), ElementsAre("simulated.json"));
+  ASSERT_EQ(sightline(kGeometric + "json --out csv").code, 0);
+  EXPECT_EQ(content_of(folder / "csv/simulated.csv"), result);
+  expect_refusal(kGeometric + "json csv --out out --format json", 1,
+                 "both be written to out/simulated.json");
+}
+
+TEST_F(RunFormats, KittiLabelsAreInTheCamerasFrame) {
+  folder.write("a.csv", header + box);
+  folder.write("calib/a.txt",
+               "P2: 700 0 600 0 0 700 180 0 0 0 1 0\nR0_rect: 1 0 0 0 1 0 0 0 1\n"
+               "Tr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 0\n");
+  const auto location = [&](const std::string& options) {
+    const Outcome outcome = sightline(kCamera + "a.csv --format kitti --out out " + options);
+    EXPECT_EQ(outcome.code, 0) << outcome.err;
+    std::istringstream line(content_of(folder / "out/a.txt"));
+    std::string skipped;
+    for (int field = 0; field < 11; ++field) line >> skipped;
+    std::array<double, 3> at{};
+    line >> at[0] >> at[1] >> at[2];
+    return at;
+  };
+  EXPECT_THAT(location("--calib calib --image-size 1224x370"), ElementsAre(-2, 1.75, 10));
+  EXPECT_THAT(
+      location("--calib calib/a.txt --set 'preprocess.model_from_sensor.translation=[0, 0, 1]'"),
+      ElementsAre(-2, 2.75, 10));
+
+  const std::string kitti = kCamera + "a.csv --format kitti ";
+  expect_refusal(kitti + "--calib calib --out calib/", 1, "would overwrite an input");
+  expect_refusal(kitti + "--calib calib/a.txt --out calib", 1, "would overwrite an input");
+  expect_refusal(kitti + "--calib calib --out out --image-size 1242", 2, "such as 1242x375");
+  expect_refusal(kitti + "--out out", 2, "needs --calib");
+  expect_refusal(kCamera + "a.csv --calib calib --out out", 2, "only --format kitti");
+}
+
+TEST_F(RunFormats, ASubmissionHoldsTheSamplesOfEarlierPartsToo) {
+  for (const char* name : {"in/a.csv", "in/b.csv", "in/sweep.csv"})
+    folder.write(name, header + box);
+  folder.write("in/poses.csv", kPoseColumns + ",sample_token\na,1,500,0,0,1,0,0,0,first\n" +
+                                   "sweep,2,0,0,0,1,0,0,0,\nb,3,700,0,0,1,0,0,0,second\n");
+  const std::string command = kCamera + "--format nuscenes --poses in/poses.csv ";
+  EXPECT_THAT(sightline(command + "in/a.csv --out out").err, HasSubstr("1 box in 1 of 2 samples"));
+  EXPECT_THAT(sightline(command + "in --out out --resume").err,
+              HasSubstr("2 boxes in 2 of 2 samples"));
+  EXPECT_THAT(content_of(folder / "out/submission.json"),
+              AllOf(HasSubstr("\"first\""), HasSubstr("510"), HasSubstr("710")));
+  ASSERT_EQ(sightline(command + "in --out whole --threads 3").code, 0);
+  EXPECT_EQ(contents("out"), contents("whole"));
+  EXPECT_EQ(sightline(kCamera + "out --out again").code, 0);
+  expect_refusal(kCamera + "in --format nuscenes --out out", 2, "needs --poses");
+  expect_refusal(command + "in --out out --set 'classes=[tram]'", 1, "tram");
+}
+
+TEST_F(RunFormats, AnNpyIsACloudUnlessItLooksLikeBoxes) {
+  const std::string eight = bytes_of<float>({10, 2, -1, 4, 2, 1.5, 0, 0.5});
+  folder.write("eight.npy", npy("<f4", "(1, 8)", eight));
+  folder.write("four.npy", npy("<f4", "(2, 4)", eight));
+  const auto run = [&](const std::string& input) {
+    return sightline(kGeometric + input + " --out out").err;
+  };
+  EXPECT_THAT(run("four.npy"), HasSubstr("(2 points)"));
+  EXPECT_THAT(run("eight.npy"), AllOf(HasSubstr("--npy cloud"), HasSubstr("1 of 1 candidate")));
+  EXPECT_THAT(run("eight.npy --npy boxes"), Not(HasSubstr("note")));
+  EXPECT_THAT(run("eight.npy --npy cloud"), HasSubstr("(1 point)"));
+}
+
+TEST_F(RunFormats, WarnsOnceOfCloudsAtOddsWithTheConfig) {
+  folder.write("in/a.pcd",
+               "VERSION .7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 1\n"
+               "HEIGHT 1\nPOINTS 1\nDATA ascii\n9000 0 0\n");
+  folder.write("in/a.json", "{}");
+  folder.write("in/b.ply",
+               "ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\n"
+               "property float y\nproperty float z\nend_header\n0 9000 0\n");
+  const Outcome outcome = sightline(kGeometric + "in --out out --threads 2");
+  EXPECT_EQ(outcome.code, 0) << outcome.err;
+  const std::string note = "of the points are out of range";
+  EXPECT_THAT(outcome.err, HasSubstr(note));
+  EXPECT_EQ(outcome.err.find(note), outcome.err.rfind(note));
+}
+
+TEST(Durations, GivesPercentilesToOnePercent) {
+  cli::Durations durations;
+  for (int step = 1000; step > 0; --step) durations.add(step * 1e-3);
+  EXPECT_NEAR(durations.percentile(50), 0.5025, 0.0026);
+  EXPECT_NEAR(durations.percentile(99), 0.995, 0.0051);
+}
+
+}  // namespace
+}  // namespace sightline::test
