@@ -16,7 +16,7 @@ namespace sightline::test {
 namespace {
 
 namespace fs = std::filesystem;
-using std::chrono_literals::operator""ms;
+using std::chrono::milliseconds;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -114,7 +114,7 @@ class LongRun : public ProgramTest {
   void wait_for_first_result(HaltedRun& run, const std::string& out) const {
     while (content_of(folder / out / ".sightline-run").find("\ndone ") == std::string::npos &&
            !run.has_ended()) {
-      std::this_thread::sleep_for(2ms);
+      std::this_thread::sleep_for(milliseconds(2));
     }
   }
 
@@ -210,7 +210,7 @@ TEST_F(LongRun, OneSignalStopsCleanlyAndASecondAtOnce) {
   wait_for_first_result(run, "out");
   for (int tries = 0; tries < 1000 && !run.has_ended(); ++tries) {
     run.send(SIGINT);
-    std::this_thread::sleep_for(30ms);
+    std::this_thread::sleep_for(milliseconds(30));
   }
   EXPECT_EQ(run.finish().code, -SIGINT);
 }
