@@ -13,7 +13,7 @@ Result<PointCloud> read_bin(CloudStream& stream, bool is_nuscenes, const CloudOp
   const int width = is_nuscenes ? 5 : options.values_per_point;
   FileFields fields = unnamed_fields(width, DataType::kFloat32);
   if (is_nuscenes) fields.back().name = "ring";
-  const std::int64_t step = record_bytes(fields);
+  const std::int64_t step = width * std::int64_t{sizeof(float)};
   const std::int64_t count = stream.size() / step;
   Result<CloudBuilder> builder =
       CloudBuilder::create(std::move(fields), count,

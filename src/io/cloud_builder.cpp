@@ -28,21 +28,38 @@ void note_rounding(double exact, float rounded, double& most) {
   most = std::max(most, std::abs(exact - rounded));  // A NaN leaves it as it is.
 }
 
+/// Looking a byte up is quicker than converting it.
+constexpr std::array<float, 256> kByteValues = [] {
+  std::array<float, 256> values{};
+  for (std::size_t byte = 0; byte < values.size(); ++byte) values[byte] = static_cast<float>(byte);
+  return values;
+}();
+
 /// Returns the most that rounding changed a value.
 template <class T, bool BigEndian>
 double widen_values(const char* from, std::int64_t step, std::int64_t count, float* to,
                     std::size_t width) {
   double rounding = 0;
+  std::int64_t whole_rounding = 0;  // Of 32-bit integers, such as times, for which it is quicker.
 #pragma GCC unroll 4
   for (std::int64_t i = 0; i < count; ++i) {
     auto bytes = load_unaligned<std::array<char, sizeof(T)>>(from + i * step);
     if constexpr (BigEndian) std::reverse(bytes.begin(), bytes.end());
     const T value = bit_cast<T>(bytes);
-    const float rounded = widen(value);
-    to[i * width] = rounded;
-    if constexpr (!kFitsFloat<T>) note_rounding(static_cast<double>(value), rounded, rounding);
+    float& rounded = to[i * width];
+    if constexpr (std::is_same_v<T, std::uint8_t>) {
+      rounded = kByteValues[value];
+    } else {
+      rounded = widen(value);
+    }
+    if constexpr (std::is_integral_v<T> && sizeof(T) == sizeof(float)) {
+      const std::int64_t change = std::abs(static_cast<std::int64_t>(rounded) - value);
+      whole_rounding = std::max(whole_rounding, change);
+    } else if constexpr (!kFitsFloat<T>) {
+      note_rounding(static_cast<double>(value), rounded, rounding);
+    }
   }
-  return rounding;
+  return std::max(rounding, static_cast<double>(whole_rounding));
 }
 
 template <std::size_t Run>

@@ -170,6 +170,10 @@ TEST_F(CloudFile, WhatIsNotReadIsReported) {
   EXPECT_THAT(read("a.pcd", pcd(xyz, 1, "ascii", "1 5400000.2 3")).source.rounding,
               ElementsAre(0, DoubleNear(0.2, 1e-6), 0));
 
+  EXPECT_THAT(
+      read("a.npy", npy("<u4", "(1, 3)", packed(1U, 16777217U, 4294967293U))).source.rounding,
+      ElementsAre(0, 1, 3));
+
   const io::PointCloud wide = read("a.npy", npy("|u1", "(1, 18)", std::string(18, '\1')));
   EXPECT_EQ(wide.values, Floats(16, 1));
   EXPECT_THAT(wide.source.ignored_fields, ElementsAre("value17", "value18"));
