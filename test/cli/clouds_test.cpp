@@ -1,7 +1,9 @@
 // What `sightline info` and `sightline run` say about clouds.
+#include "sightline/onnx.hpp"
 #include "test/cli/program.hpp"
 #include "test/io/cloud_files.hpp"
 #include "test/io/numpy_files.hpp"
+#include "test/onnx/toy_detector.hpp"
 
 namespace sightline::test {
 namespace {
@@ -52,6 +54,20 @@ TEST_F(CloudAdvice, CountsOnlyReturnsAsOutOfRange) {
               AllOf(HasSubstr("67% of the points are out of range"),
                     HasSubstr("moves points by up to 0.2 m"), Not(HasSubstr("intensity"))));
   EXPECT_THAT(notes(config, none + "900 0 0 0\n1 2 0 0\n1 1 1 0\n"), Not(HasSubstr("note:")));
+}
+
+TEST_F(CloudAdvice, ComparesIntensityWithWhatTheConfigExpects) {
+  if (onnx_runtime_version().empty()) GTEST_SKIP() << "this build has no ONNX Runtime";
+  folder.write("toy.yaml", kToyConfig);
+  folder.write("model/encoder.onnx", toy_encoder());
+  folder.write("model/backbone.onnx", toy_backbone());
+  const std::string plain = "--model-dir model";
+  const std::string scaled = plain + " --set preprocess.intensity_scale=0.003921569";
+  EXPECT_THAT(notes("toy.yaml", "1 1 1 200\n", plain),
+              AllOf(HasSubstr("expects 0 to 1"), HasSubstr("intensity_scale to 0.003921569")));
+  EXPECT_THAT(notes("toy.yaml", "1 1 1 0.9\n", scaled), HasSubstr("expects 0 to 255"));
+  EXPECT_THAT(notes("toy.yaml", "1 1 1 0.9\n", plain) + notes("toy.yaml", "1 1 1 200\n", scaled),
+              Not(HasSubstr("intensity")));
 }
 
 }  // namespace
