@@ -159,7 +159,7 @@ def test_a_missing_extra_is_named(module, extra, config, tmp_path, out, monkeypa
 
 
 @pytest.mark.skipif(not PROGRAM.exists(), reason="the program is not built")
-@pytest.mark.parametrize("form", ["csv"])
+@pytest.mark.parametrize("form", ["csv", "json"])
 def test_files_equal_those_of_the_program(form, config, street, tmp_path, out):
     (tmp_path / "in").mkdir()
     np.pad(street, [(0, 0), (0, 1)]).tofile(tmp_path / "in/a.bin")
