@@ -1,12 +1,11 @@
 #include "io/file.hpp"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdio>
 #include <memory>
 #include <system_error>
 
+#include "io/draft.hpp"
 #include "io/text.hpp"
 
 namespace sightline::io {
@@ -24,40 +23,6 @@ Status cannot(std::string_view action, const std::error_code& cause) {
 }
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
-
-/// A new hidden file in a folder, which is removed again unless it is given its real name.
-class Draft {
- public:
-  explicit Draft(const fs::path& folder) {
-    for (int attempt = 0; !file_ && (attempt == 0 || errno == EEXIST); ++attempt) {
-      path_ = folder / fmt::format(".sightline-{}-{}.tmp", getpid(), attempt);
-      file_.reset(std::fopen(path_.c_str(), "wbxe"));
-    }
-    exists_ = file_ != nullptr;
-  }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
-    if (exists_) std::remove(path_.c_str());
-  }
-
-  bool exists() const { return exists_; }
-  const fs::path& path() const { return path_; }
-
-  /// Leaves the cause of a failure in errno.
-  bool publish(std::string_view content, const fs::path& path) {
-    const bool written =
-        content.empty() || std::fwrite(content.data(), content.size(), 1, file_.get()) == 1;
-    if (!written || std::fclose(file_.release()) != 0) return false;
-    exists_ = std::rename(path_.c_str(), path.c_str()) != 0;
-    return !exists_;
-  }
-
- private:
-  fs::path path_;
-  File file_;
-  bool exists_ = false;
-};
 
 }  // namespace
 
@@ -97,9 +62,9 @@ Result<std::string> read_file(const fs::path& path, std::int64_t most_bytes) {
 }
 
 Status write_file(const fs::path& path, std::string_view content) {
-  Draft draft(path.parent_path());
-  if (!draft.exists() || !draft.publish(content, path)) return cannot("write", last_error());
-  return {};
+  Draft draft;
+  SIGHTLINE_TRY(draft.open(path.parent_path()));
+  return draft.publish(content, path);
 }
 
 Status undo_on_failure(const fs::path& path, const std::function<Status()>& change) {
@@ -110,14 +75,15 @@ Status undo_on_failure(const fs::path& path, const std::function<Status()>& chan
     return status;
   }
   // A copy, so that the file keeps its place if the process is killed meanwhile.
-  Draft earlier(path.parent_path());
-  if (!earlier.exists()) return prefixed(path.native(), cannot("write", last_error()));
+  Draft earlier;
+  SIGHTLINE_TRY(prefixed(path.native(), earlier.open(path.parent_path())));
   if (!fs::copy_file(path, earlier.path(), fs::copy_options::overwrite_existing, error)) {
     return prefixed(path.native(), cannot("keep a copy of the earlier file", error));
   }
   fs::last_write_time(earlier.path(), fs::last_write_time(path, error), error);
   Status status = catch_out_of_memory(change);
-  if (!status.ok()) earlier.publish({}, path);
+  // The change's own failure is the one to report.
+  if (!status.ok()) static_cast<void>(earlier.publish({}, path));
   return status;
 }
 
@@ -125,8 +91,7 @@ Status make_writable_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) return cannot("make the folder", error);
-  const Draft probe(folder);
-  return probe.exists() ? Status() : cannot("write in the folder", last_error());
+  return Draft().open(folder, "write in the folder");
 }
 
 }  // namespace sightline::io

@@ -1,17 +1,14 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cmath>
-#include <cstdio>
-#include <system_error>
 #include <unordered_set>
 #include <utility>
 
 #include "core/errors.hpp"
 #include "core/pose_rule.hpp"
+#include "io/draft.hpp"
 #include "io/file.hpp"
 #include "io/json.hpp"
 #include "io/table_columns.hpp"
@@ -108,54 +105,6 @@ Result<std::string> box_text(const std::string& token, const Pose& global_from_l
       score_text(all.scores[row]), moving ? kind->moving : kind->resting);
 }
 
-/// A hidden file that grows beside the real one, and is removed unless it takes that one's place.
-class GrowingDraft {
- public:
-  GrowingDraft() = default;
-  GrowingDraft(const GrowingDraft&) = delete;
-  GrowingDraft& operator=(const GrowingDraft&) = delete;
-  ~GrowingDraft() { discard(); }
-
-  Status open(const fs::path& folder) {
-    for (int attempt = 0; file_ == nullptr && (attempt == 0 || errno == EEXIST); ++attempt) {
-      path_ = folder / fmt::format(".sightline-{}-{}.tmp", getpid(), attempt);
-      file_ = std::fopen(path_.c_str(), "wbxe");
-    }
-    exists_ = file_ != nullptr;
-    return exists_ ? Status() : give_up();
-  }
-
-  Status append(std::string_view text) {
-    if (file_ == nullptr) return invalid_argument("the writer has finished or failed before");
-    return std::fwrite(text.data(), text.size(), 1, file_) == 1 ? Status() : give_up();
-  }
-
-  Status publish(std::string_view ending, const fs::path& path) {
-    SIGHTLINE_TRY(append(ending));
-    if (std::fclose(std::exchange(file_, nullptr)) != 0 ||
-        std::rename(path_.c_str(), path.c_str()) != 0)
-      return give_up();
-    exists_ = false;
-    return {};
-  }
-
- private:
-  Status give_up() {
-    const std::error_code cause(errno, std::generic_category());
-    discard();
-    return failure(StatusCode::kIoFailure, "cannot write: {}", cause.message());
-  }
-
-  void discard() {
-    if (file_ != nullptr) std::fclose(std::exchange(file_, nullptr));
-    if (std::exchange(exists_, false)) std::remove(path_.c_str());
-  }
-
-  fs::path path_;
-  std::FILE* file_ = nullptr;
-  bool exists_ = false;
-};
-
 }  // namespace
 
 Status check_nuscenes_classes(const std::vector<std::string>& class_names) {
@@ -167,7 +116,7 @@ Status check_nuscenes_classes(const std::vector<std::string>& class_names) {
 
 struct NuScenesWriter::State {
   fs::path path;
-  GrowingDraft draft;
+  Draft draft;
   std::unordered_set<std::string> tokens;
   NuScenesCounts counts;
 };
