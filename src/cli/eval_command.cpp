@@ -4,12 +4,17 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <set>
 
 #include "cli/console.hpp"
 #include "cli/saved_boxes.hpp"
 #include "core/errors.hpp"
 #include "io/csv.hpp"
+#include "io/frame_stem.hpp"
 #include "io/text.hpp"
+#include "sightline/io/nuscenes.hpp"
+#include "sightline/io/poses.hpp"
 
 namespace sightline::cli {
 namespace {
@@ -56,25 +61,42 @@ std::string format_scores(const std::vector<ClassScore>& classes, bool csv) {
   return text;
 }
 
-Result<std::vector<std::string>> frames_to_compare(const SavedBoxes& results,
-                                                   const SavedBoxes& labels) {
-  // One file of labels picks its frame out of a folder of results.
-  const SavedBoxes& leading = results.is_folder() && !labels.is_folder() ? labels : results;
-  std::vector<std::string> frames;
+using VisitFrame = std::function<Status(const std::string& frame, const io::BoxTable& results)>;
+
+/// One file of labels picks its frame out of a folder of results.
+Status for_each_file(const EvalArguments& arguments, const SavedBoxes& labels,
+                     const VisitFrame& visit) {
+  const Result<SavedBoxes> results = SavedBoxes::open(arguments.results, arguments.calibration);
+  SIGHTLINE_TRY(results.status());
+  const SavedBoxes& leading = results->is_folder() && !labels.is_folder() ? labels : *results;
   for (const auto& [frame, file] : leading.files()) {
-    SIGHTLINE_TRY(results.file_of(frame).status());
-    SIGHTLINE_TRY(labels.file_of(frame).status());
-    frames.push_back(frame);
+    const Result<io::BoxTable> table = results->read(frame);
+    SIGHTLINE_TRY(table.status());
+    SIGHTLINE_TRY(visit(frame, *table));
   }
-  return frames;
+  return {};
 }
 
-void tell_frames(const SavedBoxes& results, const SavedBoxes& labels, std::int64_t frames) {
-  tell(fmt::format("Compared {}.", counted(frames, "frame", "frames")));
-  if (!results.is_folder() || !labels.is_folder()) return;
+/// Likewise out of a submission.
+Status for_each_sample(const EvalArguments& arguments, const SavedBoxes& labels,
+                       const VisitFrame& visit) {
+  const Result<io::PoseTable> poses = io::read_poses(*arguments.poses);
+  SIGHTLINE_TRY(poses.status());
+  return io::for_each_nuscenes_sample(
+      arguments.results, *poses, [&](const io::FramePose& row, const io::BoxTable& table) {
+        const std::string frame = io::frame_stem(row.frame);
+        const bool is_wanted = labels.is_folder() || labels.files().count(frame) != 0;
+        return is_wanted ? visit(frame, table) : Status();
+      });
+}
+
+void tell_frames(const std::set<std::string>& compared, const SavedBoxes& labels) {
+  const auto count = static_cast<std::int64_t>(compared.size());
+  tell(fmt::format("Compared {}.", counted(count, "frame", "frames")));
+  if (!labels.is_folder()) return;
   std::vector<std::string> unused;
   for (const auto& [frame, file] : labels.files()) {
-    if (results.files().count(frame) == 0) unused.push_back(frame);
+    if (compared.count(frame) == 0) unused.push_back(frame);
   }
   if (unused.empty()) return;
   tell(fmt::format("note: labelled frames without results are left out: {}", listed(unused)));
@@ -97,26 +119,26 @@ void tell_class_mismatches(const std::vector<ClassScore>& classes, const Matchin
 }
 
 Result<std::string> evaluate(const EvalArguments& arguments) {
-  const Result<SavedBoxes> results = SavedBoxes::open(arguments.results, arguments.calibration);
-  SIGHTLINE_TRY(results.status());
   const Result<SavedBoxes> labels = SavedBoxes::open(arguments.labels, arguments.calibration);
   SIGHTLINE_TRY(labels.status());
-  const Result<std::vector<std::string>> frames = frames_to_compare(*results, *labels);
-  SIGHTLINE_TRY(frames.status());
-
   Evaluation evaluation(arguments.rules);
+  std::set<std::string> compared;
   bool lacks_scores = false;
-  for (const std::string& frame : *frames) {
-    const Result<io::BoxTable> found = results->read(frame);
-    SIGHTLINE_TRY(found.status());
+  const auto compare = [&](const std::string& frame, const io::BoxTable& found) {
     const Result<io::BoxTable> truth = labels->read(frame);
     SIGHTLINE_TRY(truth.status());
-    SIGHTLINE_TRY(
-        prefixed(results->file_of(frame)->native(), evaluation.add_frame(*found, *truth)));
-    lacks_scores = lacks_scores || (!found->has_scores && found->size() != 0);
+    compared.insert(frame);
+    lacks_scores = lacks_scores || (!found.has_scores && found.size() != 0);
+    return prefixed(labels->file_of(frame)->native(), evaluation.add_frame(found, *truth));
+  };
+  SIGHTLINE_TRY(arguments.poses ? for_each_sample(arguments, *labels, compare)
+                                : for_each_file(arguments, *labels, compare));
+  if (compared.empty()) {
+    return invalid_argument("{}: no sample is of a frame that has labels in {}",
+                            arguments.results.native(), arguments.labels.native());
   }
   const std::vector<ClassScore> classes = evaluation.by_class();
-  tell_frames(*results, *labels, static_cast<std::int64_t>(frames->size()));
+  tell_frames(compared, *labels);
   tell_class_mismatches(classes, arguments.rules);
   if (lacks_scores) tell("note: results without scores count as scoring 1; RESULTS comes first");
   return format_scores(classes, arguments.csv);

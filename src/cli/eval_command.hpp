@@ -12,6 +12,8 @@ struct EvalArguments {
   std::filesystem::path results;
   std::filesystem::path labels;
   std::optional<std::filesystem::path> calibration;
+  /// Makes `results` a nuScenes submission.
+  std::optional<std::filesystem::path> poses;
   MatchingRules rules;
   bool csv = false;
 };

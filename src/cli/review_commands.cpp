@@ -111,6 +111,9 @@ void add_eval(CLI::App& eval, EvalArguments& arguments) {
              "Leave out boxes farther than this many metres, on both sides")
       ->type_name("M");
   add_parsed(eval, "--calib", arguments.calibration, as_text, kCalibrationHelp)->type_name("PATH");
+  add_parsed(eval, "--poses", arguments.poses, as_text,
+             "Sample tokens and poses; RESULTS is then a nuScenes submission")
+      ->type_name("FILE");
   eval.add_flag("--csv", arguments.csv, "Print CSV instead of a table");
 }
 

@@ -94,6 +94,20 @@ TEST_F(Eval, SaysWhatItCannotPair) {
   expect_refusal("eval results labels", 1, "a.csv and a.json are of one frame");
 }
 
+TEST_F(Eval, EveryFormatOfARunEqualsItsInput) {
+  folder.write("boxes/a.csv", header + box(10, 0.5, "car") + box(20, 0.25, "bus"));
+  folder.write("keep.yaml",
+               "version: 1\nhead: {type: boxes}\nnms: [{metric: iou_bev, threshold: 1}]");
+  folder.write("poses.csv", "frame,sample_token,x,y,z,qw,qx,qy,qz\na,t1,400,900,0,0.6,0,0,0.8\n");
+  ASSERT_EQ(sightline("run keep.yaml boxes --out json --format json").code, 0);
+  ASSERT_EQ(sightline("run keep.yaml boxes --out nus --format nuscenes --poses poses.csv").code, 0);
+  for (const std::string results : {"json", "nus", "nus/submission.json --poses poses.csv"}) {
+    EXPECT_THAT(scores(results + " boxes --iou 0.999"), HasSubstr("(all),,2,2,2,")) << results;
+  }
+  folder.write("a.bin", "");
+  EXPECT_EQ(sightline("view a.bin nus/submission.json --poses poses.csv").code, 0);
+}
+
 TEST_F(Eval, RecordedKittiLabelsMatchTheirLidarBoxes) {
   SKIP_WITHOUT_TEST_DATA();
   const std::string kitti = "'" + (test_data_folder() / "data/kitti").native() + "'";
