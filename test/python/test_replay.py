@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -15,12 +16,14 @@ import sightline
 pytest.importorskip("rosbags")
 pytest.importorskip("mcap")
 
+from rosbags import rosbag2
 from rosbags.highlevel import AnyReader
 
 from recordings import KINDS, PERIOD, START, XYZI, Recording, drive, files_in, replay
 from sightline._replay.bags import POINT_CLOUD, open_bag
 from sightline._replay.point_cloud2 import records_of
 from sightline._replay.transforms import Transforms
+from test_networks import FILES, save_models
 
 PROGRAM = Path(__file__).parents[2] / "build/bin/sightline"
 SWEEPS = ["--set", "preprocess.past_sweeps=2"]
@@ -123,7 +126,12 @@ def test_failures_are_listed_and_the_rest_runs(config, street, tmp_path, out, ca
     said = capsys.readouterr().err
     assert f"{bag}, frame 0: data has" in said
     assert all(f"failed: {path}: " in said for path in (*broken, tmp_path / "d.bin"))
-    assert set(files_in(out / "a")) == {"000001.csv", "000002.csv", "frames.tsv"}
+    assert set(files_in(out / "a")) == {
+        ".sightline-source",
+        "000001.csv",
+        "000002.csv",
+        "frames.tsv",
+    }
 
 
 def test_a_bag_that_holds_less_than_it_lists_fails(config, street, tmp_path, out, capsys):
@@ -271,6 +279,105 @@ def test_resume_keeps_only_what_this_config_finished(config, street, tmp_path, o
     assert replay(config, tmp_path / "missing.bin", "--out", out, *strict) == 1
     assert replay(*words, "--resume", *strict) == 0
     assert rows_of(out / "a/000000.csv") == []
+
+
+@pytest.mark.parametrize("name", ["s.bin", "ros1.bag", "mcap"])
+def test_resume_keeps_no_result_of_another_input(name, config, street, tmp_path, out, capsys):
+    def save(day, shift):
+        path = tmp_path / day / name
+        path.parent.mkdir(exist_ok=True)
+        if name == "s.bin":
+            np.pad(street + np.float32(shift), [(0, 0), (0, 1)]).tofile(path)
+        else:
+            drive(path, street + np.float32(shift)).save()
+        for each in (path, *path.glob("*")):
+            os.utime(each, ns=(START, START))
+        return path
+
+    first, second = save("day1", 0), save("day2", 1)
+    assert replay(config, second, "--out", tmp_path / "fresh") == 0
+    assert replay(config, first, "--out", out, "--resume") == 0
+    assert replay(config, second, "--out", out, "--resume") == 0
+    assert "finished before" not in capsys.readouterr().err
+    assert files_in(out) == files_in(tmp_path / "fresh")
+    assert replay(config, second, "--out", out, "--resume") == 0
+    assert "0 frames" in capsys.readouterr().err
+    os.utime(next(second.glob("*.mcap"), second), ns=(START, START - 10**10))
+    assert replay(config, second, "--out", out, "--resume") == 0
+    assert "finished before" not in capsys.readouterr().err
+
+
+def test_resume_refuses_a_changed_model(configs, street, tmp_path, out, capsys):
+    save_models(tmp_path, "pillars")
+    np.save(tmp_path / "a.npy", np.pad(street[:9], [(0, 0), (0, 2)]))
+    words = [configs / "centerpoint_autoware.yaml", tmp_path / "a.npy", "--out", out, "--resume"]
+    words += ["--model-dir", tmp_path, "--set", FILES, "--set", "preprocess.past_sweeps=0"]
+    assert replay(*words) == replay(*words) == 0
+    assert "1 finished before" in capsys.readouterr().err
+    save_models(tmp_path, 100)
+    assert replay(*words) == 1
+    said = capsys.readouterr().err
+    assert "network.encoder" in said
+    assert "network.backbone" not in said
+
+
+@pytest.mark.parametrize("began_as_ours", [False, True])
+def test_only_a_written_bag_is_replaced(began_as_ours, config, street, tmp_path, out, capsys):
+    words = [config, drive(tmp_path / "a", street, 1).save(), "--out", out, "--write-bag"]
+    if began_as_ours:
+        assert replay(*words) == 0
+        (out / "a/bag/notes.md").write_text("mine")
+    else:
+        (out / "a").mkdir(parents=True)
+        drive(out / "a/bag", street, 1).save()
+    before = files_in(out)
+    assert replay(*words) == 1
+    assert f"{out / 'a/bag'}: --write-bag would replace it" in capsys.readouterr().err
+    assert files_in(out) == before
+
+
+@pytest.mark.parametrize("was_stopped", [False, True])
+def test_a_shorter_bag_leaves_no_earlier_frames(was_stopped, config, street, tmp_path, out, capsys):
+    longer, shorter = drive(tmp_path / "a", street), drive(tmp_path / "a.mcap", street, 1)
+    assert replay(config, longer.save(), "--out", out, "--write-bag") == 0
+    assert "earlier replay" not in capsys.readouterr().err
+    (out / "a/mine.csv").touch()
+    if was_stopped:
+        (out / "a/frames.tsv").unlink()
+    assert replay(config, shorter.save(), "--out", out) == 0
+    assert {path.name for path in (out / "a").glob("*.csv")} == {"000000.csv", "mine.csv"}
+    assert f"{out / 'a/bag'}: an earlier replay wrote it" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("near", [-51.2, 0.4])
+def test_millimetres_are_warned_of_once_an_input(near, config, street, tmp_path, out, capsys):
+    no_returns = np.repeat(np.float32([[0] * 3, [np.nan] * 3]), 5 * len(street), axis=0)
+    for name, scale in [("m", 1), ("mm", 1000)]:
+        points = np.vstack([np.abs(street) * scale + np.float32([scale, 0, 0]), no_returns])
+        np.save(tmp_path / f"{name}.npy", points)
+        inputs = [tmp_path / f"{name}.npy", tmp_path / name]
+        Recording(inputs[1]).cloud(no_returns).cloud(points, START + 1).cloud(
+            points, START + 2
+        ).save()
+        narrowed = f"bev.range=[{near}, -51.2, -5, 51.2, 51.2, 5]"
+        assert replay(config, *inputs, "--out", out, "--set", narrowed) == 0
+        said = capsys.readouterr().err
+        assert [said.count(f"warning: {path}: ") for path in inputs] == [scale > 1] * 2
+
+
+def test_a_lone_file_of_compressed_messages_asks_for_its_folder(
+    config, street, tmp_path, out, capsys
+):
+    recording = drive(tmp_path / "a", street)
+    writer = rosbag2.Writer(recording.path, version=8, storage_plugin=rosbag2.StoragePlugin.MCAP)
+    writer.set_compression(rosbag2.CompressionMode.MESSAGE, rosbag2.CompressionFormat.ZSTD)
+    with writer:
+        link = writer.add_connection("/points", POINT_CLOUD, typestore=recording.store)
+        for log_time, _, _, data in recording.messages:
+            writer.write(link, log_time, data)
+    assert replay(config, tmp_path / "a/a.mcap", "--out", out) == 1
+    assert capsys.readouterr().err.count("give the bag's folder") == 1
+    assert replay(config, tmp_path / "a", "--out", out) == 0
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

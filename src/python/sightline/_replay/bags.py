@@ -15,6 +15,7 @@ from rosbags.typesys.store import Typestore
 
 POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 class BagError(Exception):
@@ -37,6 +38,11 @@ class Message(NamedTuple):
 
     def decode(self, type_name: str) -> Any:
         """Its arrays are views of `data`."""
+        if self.encoding == "cdr" and self.data[:4] == _ZSTD_MAGIC:
+            raise BagError(
+                "its messages are compressed one by one, which only the bag's metadata.yaml "
+                "tells; give the bag's folder"
+            )
         try:
             if self.encoding == "ros1":
                 return _ros1_types().deserialize_ros1(self.data, type_name)

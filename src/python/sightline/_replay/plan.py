@@ -1,5 +1,6 @@
 """What a replay will do, decided and checked before any work."""
 
+import json
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,6 +10,12 @@ from sightline._pose import Pose
 BAG_SUFFIXES = (".bag", ".mcap", ".db3")
 CLOUD_SUFFIXES = (".pcd.bin", ".bin", ".pcd", ".ply", ".npy")
 STORED_CONFIG = "sightline-config.yaml"
+#: In a bag's output folder: the written bag, and in that the file which says that it is ours.
+WRITTEN_BAG = "bag"
+BAG_MARK = ".sightline-bag"
+_BAG_FILES = {"metadata.yaml", "bag.mcap", "bag.db3"}
+#: SQLite makes these beside a database that is only read.
+_SIDE_FILES = ("-shm", "-wal")
 _EXPECTED = (
     f"a bag ({', '.join(BAG_SUFFIXES)}, or a folder with metadata.yaml) "
     f"or a cloud ({', '.join(CLOUD_SUFFIXES)})"
@@ -62,6 +69,8 @@ class Job:
     is_bag: bool
     #: The input's bytes, which stand for its share of the work.
     size: int
+    #: A line for each of the input's files: its path, size and modification time.
+    source: bytes
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
@@ -101,15 +110,33 @@ def _expand(given: Path, notes: list[str]) -> list[Path]:
     return taken
 
 
+def _content(folder: Path) -> list[Path]:
+    """What a bag's folder holds, but for what its readers and file managers leave there."""
+    return sorted(
+        entry
+        for entry in folder.iterdir()
+        if not (entry.is_file() and (entry.name[0] == "." or entry.name.endswith(_SIDE_FILES)))
+    )
+
+
+def is_written_bag(folder: Path) -> bool:
+    """Whether --write-bag wrote it, and nothing has been added to it."""
+    return (folder / BAG_MARK).is_file() and {each.name for each in _content(folder)} <= _BAG_FILES
+
+
 def _job(path: Path, settings: Settings) -> Job:
+    files = _content(path) if path.is_dir() else [path]
+    facts = [(str(file.resolve()), file.stat()) for file in files if file.is_file()]
+    size = sum(stat.st_size for _, stat in facts) + 1
+    lines = (json.dumps([name, stat.st_size, stat.st_mtime_ns]) + "\n" for name, stat in facts)
+    source = "".join(lines).encode()
     if path.is_dir():
-        size = sum(entry.stat().st_size for entry in path.iterdir() if entry.is_file())
-        return Job(path, settings.out / path.name, True, size + 1)
+        return Job(path, settings.out / path.name, True, size, source)
     suffix = _suffix(path) or ""
     name = path.name[: -len(suffix)] or path.name
     is_bag = suffix in BAG_SUFFIXES
     output = settings.out / (name if is_bag else f"{name}.{settings.format}")
-    return Job(path, output, is_bag, (path.stat().st_size if path.exists() else 0) + 1)
+    return Job(path, output, is_bag, size, source)
 
 
 def _check_outputs(jobs: list[Job], settings: Settings) -> None:
@@ -127,6 +154,12 @@ def _check_outputs(jobs: list[Job], settings: Settings) -> None:
                 "rename one, or replay them into separate folders"
             )
         sources[job.output] = job.input
+        bag = job.output / WRITTEN_BAG
+        if job.is_bag and settings.bag_storage and bag.exists() and not is_written_bag(bag):
+            raise ReplayError(
+                f"{bag}: --write-bag would replace it, but did not write all of it; move it, or "
+                "choose another --out"
+            )
 
 
 def plan_jobs(inputs: list[Path], settings: Settings) -> tuple[list[Job], list[str]]:

@@ -17,6 +17,7 @@ class Tally:
     #: Frames that an earlier run had finished.
     resumed: int = 0
     failures: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     #: The input bytes that were worked through, and those that were skipped.
     size: float = 0
     resumed_size: float = 0
@@ -28,7 +29,8 @@ class Tally:
 
     def add(self, other: "Tally") -> None:
         self.failures += other.failures
-        for name in (each.name for each in fields(self) if each.name != "failures"):
+        self.notes += other.notes
+        for name in (each.name for each in fields(self) if each.name not in ("failures", "notes")):
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
 
@@ -53,6 +55,9 @@ class Progress:
     def add(self, tally: Tally) -> None:
         total = self.total
         total.add(tally)
+        for note in tally.notes:
+            self._clear_line()
+            tell(note)
         seconds = time.monotonic() - self._start
         done = min((total.size + total.resumed_size) / self._size, 1)
         step = int(seconds * 10 if self._on_terminal else done * 10)
@@ -67,10 +72,13 @@ class Progress:
         else:
             tell(line)
 
-    def summarize(self, out: Path) -> None:
-        total, seconds = self.total, time.monotonic() - self._start
+    def _clear_line(self) -> None:
         if self._on_terminal:
             print("\r\x1b[K", end="", file=sys.stderr)
+
+    def summarize(self, out: Path) -> None:
+        total, seconds = self.total, time.monotonic() - self._start
+        self._clear_line()
         resumed = f", and {total.resumed} finished before" if total.resumed else ""
         if total.frames or total.resumed:
             frames = _counted(total.frames, "frame", "frames")

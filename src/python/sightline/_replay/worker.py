@@ -8,8 +8,9 @@ from sightline import _core
 from sightline._clouds import read_cloud
 from sightline._pipeline import Pipeline
 from sightline._pose import Pose
-from sightline._replay.outputs import is_finished, write_result
+from sightline._replay.outputs import is_finished, source_file, store_source, write_result
 from sightline._replay.plan import Job, ReplayError, Settings
+from sightline._replay.range_check import RangeCheck
 from sightline._replay.tally import FRAME_ERRORS, Tally
 
 
@@ -27,20 +28,23 @@ class Worker:
                 model_dir=settings.model_dir,
                 backend=settings.backend,
             )
-            self._pipeline.run(np.zeros((0, 5), np.float32), stamp_ns=0, world_from_sensor=Pose())
+            origin = np.zeros((1, 5), np.float32)
+            trial = self._pipeline.run(origin, stamp_ns=0, world_from_sensor=Pose())
+            self._origin_is_outside = trial.dropped["out_of_range_points"] > 0
         except (*FRAME_ERRORS, ImportError) as error:
             raise ReplayError(str(error)) from None
 
     def run(self, job: Job) -> Iterator[Tally]:
         """Reports after each frame. A result depends on no job that ran before."""
+        check = RangeCheck(job.input, self._origin_is_outside)
         if not job.is_bag:
-            yield self._run_cloud(job)
+            yield self._run_cloud(job, check)
             return
         from sightline._replay.bag_job import replay_bag
 
-        yield from replay_bag(job, self._pipeline, self._settings)
+        yield from replay_bag(job, self._pipeline, self._settings, check)
 
-    def _run_cloud(self, job: Job) -> Tally:
+    def _run_cloud(self, job: Job, check: RangeCheck) -> Tally:
         if is_finished(job.output, job, self._settings):
             return Tally(resumed=1, resumed_size=job.size)
         try:
@@ -48,7 +52,11 @@ class Worker:
             # Stages would take any fourth value for the intensity.
             points = cloud.points if "intensity" in cloud.fields else cloud.points[:, :3]
             detections = self._pipeline.run(points)
+            source_file(job).unlink(missing_ok=True)
             write_result(job.output, detections, self._pipeline.classes)
+            store_source(job, self._settings)
         except FRAME_ERRORS as error:
             return Tally.of_failure(job.input, error, job.size)
-        return Tally(frames=1, boxes=len(detections), size=job.size)
+        return Tally(
+            frames=1, boxes=len(detections), notes=check.warnings(points, detections), size=job.size
+        )
