@@ -64,9 +64,8 @@ std::string format_scores(const std::vector<ClassScore>& classes, bool csv) {
 using VisitFrame = std::function<Status(const std::string& frame, const io::BoxTable& results)>;
 
 /// One file of labels picks its frame out of a folder of results.
-Status for_each_file(const EvalArguments& arguments, const SavedBoxes& labels,
+Status for_each_file(const Result<SavedBoxes>& results, const SavedBoxes& labels,
                      const VisitFrame& visit) {
-  const Result<SavedBoxes> results = SavedBoxes::open(arguments.results, arguments.calibration);
   SIGHTLINE_TRY(results.status());
   const SavedBoxes& leading = results->is_folder() && !labels.is_folder() ? labels : *results;
   for (const auto& [frame, file] : leading.files()) {
@@ -78,15 +77,17 @@ Status for_each_file(const EvalArguments& arguments, const SavedBoxes& labels,
 }
 
 /// Likewise out of a submission.
-Status for_each_sample(const EvalArguments& arguments, const SavedBoxes& labels,
-                       const VisitFrame& visit) {
-  const Result<io::PoseTable> poses = io::read_poses(*arguments.poses);
+Status for_each_sample(const EvalArguments& arguments, const PipelineConfig& config,
+                       const SavedBoxes& labels, const VisitFrame& visit) {
+  const Result<io::PoseTable> poses = io::read_poses(*arguments.frame.poses);
   SIGHTLINE_TRY(poses.status());
   return io::for_each_nuscenes_sample(
       arguments.results, *poses, [&](const io::FramePose& row, const io::BoxTable& table) {
         const std::string frame = io::frame_stem(row.frame);
         const bool is_wanted = labels.is_folder() || labels.files().count(frame) != 0;
-        return is_wanted ? visit(frame, table) : Status();
+        if (!is_wanted) return Status();
+        const Result<io::BoxTable> moved = in_model_frame(table, config);
+        return moved.ok() ? visit(frame, *moved) : moved.status();
       });
 }
 
@@ -119,7 +120,13 @@ void tell_class_mismatches(const std::vector<ClassScore>& classes, const Matchin
 }
 
 Result<std::string> evaluate(const EvalArguments& arguments) {
-  const Result<SavedBoxes> labels = SavedBoxes::open(arguments.labels, arguments.calibration);
+  const Result<PipelineConfig> config = arguments.frame.load();
+  SIGHTLINE_TRY(config.status());
+  Notes notes;
+  const auto open = [&](const std::filesystem::path& path) {
+    return SavedBoxes::open(path, arguments.frame, *config, notes);
+  };
+  const Result<SavedBoxes> labels = open(arguments.labels);
   SIGHTLINE_TRY(labels.status());
   Evaluation evaluation(arguments.rules);
   std::set<std::string> compared;
@@ -131,8 +138,8 @@ Result<std::string> evaluate(const EvalArguments& arguments) {
     lacks_scores = lacks_scores || (!found.has_scores && found.size() != 0);
     return prefixed(labels->file_of(frame)->native(), evaluation.add_frame(found, *truth));
   };
-  SIGHTLINE_TRY(arguments.poses ? for_each_sample(arguments, *labels, compare)
-                                : for_each_file(arguments, *labels, compare));
+  SIGHTLINE_TRY(arguments.frame.poses ? for_each_sample(arguments, *config, *labels, compare)
+                                      : for_each_file(open(arguments.results), *labels, compare));
   if (compared.empty()) {
     return invalid_argument("{}: no sample is of a frame that has labels in {}",
                             arguments.results.native(), arguments.labels.native());

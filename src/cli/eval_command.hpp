@@ -1,19 +1,17 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 
 #include "cli/commands.hpp"
 #include "cli/evaluation.hpp"
+#include "cli/saved_boxes.hpp"
 
 namespace sightline::cli {
 
 struct EvalArguments {
   std::filesystem::path results;
   std::filesystem::path labels;
-  std::optional<std::filesystem::path> calibration;
-  /// Makes `results` a nuScenes submission.
-  std::optional<std::filesystem::path> poses;
+  FrameArguments frame;
   MatchingRules rules;
   bool csv = false;
 };

@@ -161,8 +161,8 @@ Result<InputKind> input_kind(const fs::path& path) {
   if (suffix == ".csv" || suffix == ".json") return InputKind::kBoxTable;
   if (suffix == ".npy") {
     const Result<std::int64_t> columns = io::npy_columns(path);  // Reading it tells any failure.
-    return !columns.ok() || *columns == 8 || *columns == 9 ? InputKind::kBoxTable
-                                                           : InputKind::kCloud;
+    const bool fits_boxes = columns.ok() && (*columns == 8 || *columns == 9);
+    return fits_boxes ? InputKind::kBoxTable : InputKind::kCloud;
   }
   if (const auto bytes = io::file_bytes(path); !bytes.ok()) {
     return prefixed(path.native(), bytes.status());

@@ -1,5 +1,6 @@
 #include "cli/output_claims.hpp"
 
+#include "cli/run_record.hpp"
 #include "core/errors.hpp"
 
 namespace sightline::cli {
@@ -17,6 +18,9 @@ Status OutputClaims::claim_all(const std::vector<Job>& jobs, const RunArguments&
     // Labels have the names of a folder's calibration files.
     SIGHTLINE_TRY(check_not_read(arguments.out));
   }
+  // Without overrides a run may read the stored config, which it then leaves as it is.
+  if (!arguments.overrides.empty())
+    SIGHTLINE_TRY(check_not_read(arguments.out / kStoredConfigName));
   if (arguments.format == ResultFormat::kNuScenes) {
     SIGHTLINE_TRY(check_not_read(arguments.out / kSubmissionName));
   }

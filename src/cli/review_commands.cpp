@@ -23,9 +23,6 @@ Examples:
   sightline eval results kitti/label_2 --class-iou car=0.7 --alias van=Car
   sightline eval new_results old_results --iou 0.99)";
 
-constexpr const char* kCalibrationHelp =
-    "KITTI calibration, a file or folder (default: calib beside the labels)";
-
 Result<double> as_iou(const std::string& text) {
   const std::optional<double> value = io::parse_number<double>(text);
   if (value && *value >= 0 && *value <= 1) return *value;
@@ -65,6 +62,18 @@ void add_by_class(CLI::App& command, const std::string& name, const std::string&
   repeatable(add_checked(command, name, help, take), form);
 }
 
+void add_frame_options(CLI::App& command, FrameArguments& arguments) {
+  add_parsed(command, "--config", arguments.config, as_text,
+             "The run's config, if it moves the cloud or sets a .bin's width")
+      ->type_name("FILE");
+  add_parsed(command, "--calib", arguments.calibration, as_text,
+             "KITTI calibration, a file or folder (default: calib beside the labels)")
+      ->type_name("PATH");
+  add_parsed(command, "--poses", arguments.poses, as_text,
+             "Sample tokens and poses; the results are then a nuScenes submission")
+      ->type_name("FILE");
+}
+
 void add_view(CLI::App& view, ViewArguments& arguments) {
   view.footer(kViewFooter);
   add_parsed(view, "CLOUD", arguments.cloud, as_text, "A point cloud")->required();
@@ -78,13 +87,7 @@ void add_view(CLI::App& view, ViewArguments& arguments) {
       ->type_name("FILE");
   add_parsed(view, "--min-score", arguments.min_score, as_finite, "Leave out boxes that score less")
       ->type_name("S");
-  add_parsed(view, "--config", arguments.config, as_text,
-             "The run's config, if it moves the cloud or sets a .bin's width")
-      ->type_name("FILE");
-  add_parsed(view, "--calib", arguments.calibration, as_text, kCalibrationHelp)->type_name("PATH");
-  add_parsed(view, "--poses", arguments.poses, as_text,
-             "Sample tokens and poses; BOXES is then a nuScenes submission")
-      ->type_name("FILE");
+  add_frame_options(view, arguments.frame);
 }
 
 void add_eval(CLI::App& eval, EvalArguments& arguments) {
@@ -110,10 +113,7 @@ void add_eval(CLI::App& eval, EvalArguments& arguments) {
   add_parsed(eval, "--max-distance", rules.max_distance, as_finite,
              "Leave out boxes farther than this many metres, on both sides")
       ->type_name("M");
-  add_parsed(eval, "--calib", arguments.calibration, as_text, kCalibrationHelp)->type_name("PATH");
-  add_parsed(eval, "--poses", arguments.poses, as_text,
-             "Sample tokens and poses; RESULTS is then a nuScenes submission")
-      ->type_name("FILE");
+  add_frame_options(eval, arguments.frame);
   eval.add_flag("--csv", arguments.csv, "Print CSV instead of a table");
 }
 

@@ -11,6 +11,8 @@
 namespace sightline::cli {
 namespace {
 
+constexpr std::int64_t kLargestRecord = std::int64_t{4} << 30;
+
 std::string in_quotes(const std::string& text) {
   std::ostringstream stream;
   stream << std::quoted(text);
@@ -74,7 +76,8 @@ Status RunRecord::load() {
   if (resume) SIGHTLINE_TRY(earlier.status());
   if (!earlier.ok() || *earlier != settings_) {
     kept_.clear();
-    if (!resume || earlier->empty()) return {};
+    if (!resume) return {};
+    if (earlier->empty()) return check_stored_config();
     return invalid_argument(
         "{}: cannot resume, since the config or options have changed: {}. Restore them, choose "
         "another --out, or leave out --resume to start again",
@@ -95,9 +98,22 @@ Status RunRecord::load() {
   return {};
 }
 
+// For a folder without a record, such as one that the Python package's replay has filled.
+Status RunRecord::check_stored_config() const {
+  const Result<std::string> stored = io::read_file(config_path(), kLargestRecord);
+  if (!stored.ok() || *stored == plan_.config_text || reads_stored_config()) return {};
+  return invalid_argument(
+      "{}: cannot resume, since this is not the run's config. Choose another --out, or leave out "
+      "--resume to start again",
+      config_path().native());
+}
+
+bool RunRecord::reads_stored_config() const {
+  return resolved(config_path()) == resolved(plan_.arguments.config);
+}
+
 // A line that a kill cut short ends the reading, or gives a size that does not fit.
 Result<RunSettings> RunRecord::read() {
-  constexpr std::int64_t kLargestRecord = std::int64_t{4} << 30;
   RunSettings settings;
   if (std::error_code ignored; !std::filesystem::exists(path(), ignored)) return settings;
   const Result<std::string> text =
@@ -134,8 +150,10 @@ Status RunRecord::write() {
   std::string text = text_of(settings_);
   for (const auto& [name, entry] : kept_) text += line_of(name, entry);
   SIGHTLINE_TRY(prefixed(path().native(), io::write_file(path(), text)));
-  const std::filesystem::path config = plan_.arguments.out / kStoredConfigName;
-  SIGHTLINE_TRY(prefixed(config.native(), io::write_file(config, plan_.config_text)));
+  if (!reads_stored_config()) {
+    SIGHTLINE_TRY(
+        prefixed(config_path().native(), io::write_file(config_path(), plan_.config_text)));
+  }
   file_.open(path(), std::ios::binary | std::ios::app);
   return {};
 }

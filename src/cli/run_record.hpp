@@ -47,6 +47,9 @@ class RunRecord {
   };
 
   std::filesystem::path path() const { return plan_.arguments.out / kRecordName; }
+  std::filesystem::path config_path() const { return plan_.arguments.out / kStoredConfigName; }
+  bool reads_stored_config() const;
+  Status check_stored_config() const;
   /// Fills `kept_`, and returns the settings: none if there is no record.
   Result<RunSettings> read();
   Status write();

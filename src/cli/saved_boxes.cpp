@@ -21,11 +21,23 @@ bool holds_one_frame(const fs::path& file) {
 
 }  // namespace
 
-Result<SavedBoxes> SavedBoxes::open(const fs::path& path,
-                                    const std::optional<fs::path>& calibration) {
+Result<PipelineConfig> FrameArguments::load() const {
+  return config ? load_config(*config) : PipelineConfig();
+}
+
+Result<io::BoxTable> in_model_frame(Result<io::BoxTable> table, const PipelineConfig& config) {
+  if (!table.ok()) return table;
+  SIGHTLINE_TRY(apply_pose(config.preprocess.model_from_sensor, table->candidates.boxes));
+  return table;
+}
+
+Result<SavedBoxes> SavedBoxes::open(const fs::path& path, const FrameArguments& arguments,
+                                    const PipelineConfig& config, Notes& notes) {
   SavedBoxes saved;
+  saved.config_ = &config;
+  saved.notes_ = &notes;
   saved.path_ = path;
-  saved.calibration_ = calibration;
+  saved.calibration_ = arguments.calibration;
   std::error_code ignored;
   saved.is_folder_ = fs::is_directory(path, ignored);
   if (saved.is_folder_) {
@@ -35,7 +47,7 @@ Result<SavedBoxes> SavedBoxes::open(const fs::path& path,
     saved.files_[io::frame_stem(path)] = path;
   }
   const fs::path beside = (saved.is_folder_ ? path : path.parent_path()) / ".." / "calib";
-  if (!calibration && fs::is_directory(beside, ignored)) saved.calibration_ = beside;
+  if (!saved.calibration_ && fs::is_directory(beside, ignored)) saved.calibration_ = beside;
   return saved;
 }
 
@@ -69,7 +81,9 @@ Result<io::BoxTable> SavedBoxes::read(const std::string& frame) const {
   if (io::format_suffix(*file) != ".txt") {
     io::BoxTableOptions options;
     options.require_scores = false;
-    return io::read_box_table(*file, options);
+    Result<io::BoxTable> table = io::read_box_table(*file, options);
+    if (table.ok()) notes_->add_losses(*file, *table);
+    return table;
   }
   if (!calibration_) {
     return invalid_argument("{}: KITTI labels are in the camera's frame, so give --calib",
@@ -77,7 +91,7 @@ Result<io::BoxTable> SavedBoxes::read(const std::string& frame) const {
   }
   const Result<KittiCamera> camera = io::load_kitti_camera(*calibration_, io::frame_stem(*file));
   SIGHTLINE_TRY(camera.status());
-  return io::read_kitti_labels(*file, *camera);
+  return in_model_frame(io::read_kitti_labels(*file, *camera), *config_);
 }
 
 }  // namespace sightline::cli

@@ -11,28 +11,32 @@
 namespace sightline::cli {
 namespace {
 
-Result<io::BoxTable> read_saved(const std::filesystem::path& path, const ViewArguments& arguments) {
-  const Result<SavedBoxes> saved = SavedBoxes::open(path, arguments.calibration);
+Result<io::BoxTable> read_saved(const std::filesystem::path& path, const ViewArguments& arguments,
+                                const PipelineConfig& config) {
+  Notes notes;
+  const Result<SavedBoxes> saved = SavedBoxes::open(path, arguments.frame, config, notes);
   SIGHTLINE_TRY(saved.status());
   return saved->read(io::frame_stem(arguments.cloud));
 }
 
-Result<io::BoxTable> read_results(const ViewArguments& arguments) {
-  if (!arguments.poses) return read_saved(arguments.boxes, arguments);
-  const Result<io::PoseTable> poses = io::read_poses(*arguments.poses);
+Result<io::BoxTable> read_results(const ViewArguments& arguments, const PipelineConfig& config) {
+  if (!arguments.frame.poses) return read_saved(arguments.boxes, arguments, config);
+  const Result<io::PoseTable> poses = io::read_poses(*arguments.frame.poses);
   SIGHTLINE_TRY(poses.status());
   const Result<io::FramePose> row = poses->find(arguments.cloud);
   SIGHTLINE_TRY(row.status());
   if (row->sample_token.empty()) {
     return invalid_argument("{}: the row of {} has no sample token, so no submission has its boxes",
-                            arguments.poses->native(), row->frame);
+                            arguments.frame.poses->native(), row->frame);
   }
-  return io::read_nuscenes_sample(arguments.boxes, row->sample_token, row->world_from_sensor);
+  return in_model_frame(
+      io::read_nuscenes_sample(arguments.boxes, row->sample_token, row->world_from_sensor), config);
 }
 
 /// Leaves out those under `min_score`.
-Status show_results(const ViewArguments& arguments, io::Scene& scene) {
-  Result<io::BoxTable> table = read_results(arguments);
+Status show_results(const ViewArguments& arguments, const PipelineConfig& config,
+                    io::Scene& scene) {
+  Result<io::BoxTable> table = read_results(arguments, config);
   SIGHTLINE_TRY(table.status());
   std::vector<std::int64_t> rows;
   for (std::int64_t row = 0; row < table->size(); ++row) {
@@ -48,8 +52,7 @@ Status show_results(const ViewArguments& arguments, io::Scene& scene) {
 }
 
 Status draw(const ViewArguments& arguments, const std::filesystem::path& out) {
-  const Result<PipelineConfig> config =
-      arguments.config ? load_config(*arguments.config) : PipelineConfig();
+  const Result<PipelineConfig> config = arguments.frame.load();
   SIGHTLINE_TRY(config.status());
   io::CloudOptions cloud_options;
   cloud_options.values_per_point = config->input.values_per_point;
@@ -66,13 +69,13 @@ Status draw(const ViewArguments& arguments, const std::filesystem::path& out) {
 
   io::Scene scene;
   scene.points = placed.points;
-  SIGHTLINE_TRY(show_results(arguments, scene));
+  SIGHTLINE_TRY(show_results(arguments, *config, scene));
   scene.title = arguments.cloud.filename();
   scene.subtitle =
       fmt::format("{}  ·  {} from {}", counted(cloud->size(), "point", "points"),
                   counted(scene.boxes.size(), "box", "boxes"), arguments.boxes.native());
   if (arguments.labels) {
-    const Result<io::BoxTable> labels = read_saved(*arguments.labels, arguments);
+    const Result<io::BoxTable> labels = read_saved(*arguments.labels, arguments, *config);
     SIGHTLINE_TRY(labels.status());
     scene.labelled = labels->candidates.boxes;
     scene.subtitle += fmt::format("  ·  {} labelled", labels->size());

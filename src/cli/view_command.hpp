@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cli/commands.hpp"
+#include "cli/saved_boxes.hpp"
 
 namespace sightline::cli {
 
@@ -13,10 +14,7 @@ struct ViewArguments {
   std::optional<std::filesystem::path> labels;
   /// By default the cloud's name with .png, in the working folder.
   std::optional<std::filesystem::path> out;
-  std::optional<std::filesystem::path> config;
-  std::optional<std::filesystem::path> calibration;
-  /// Makes `boxes` a nuScenes submission.
-  std::optional<std::filesystem::path> poses;
+  FrameArguments frame;
   std::optional<double> min_score;
 };
 

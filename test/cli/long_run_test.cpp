@@ -246,6 +246,17 @@ TEST_F(LongRun, ResumeTakesNoOtherRunsResultsForItsOwn) {
 
 using RunFormats = LongRun;
 
+TEST_F(RunFormats, AStoredConfigIsNeitherOverwrittenNorResumedAcross) {
+  const std::string mine = content_of(folder / "configs/camera_on_sight.yaml");
+  const fs::path stored = folder.write("own/sightline-config.yaml", mine);
+  folder.write("none.csv", header);
+  const std::string run = "run own/sightline-config.yaml none.csv --out own";
+  expect_refusal(run + " --set head.score_threshold=0.9", 1, "would overwrite an input");
+  expect_refusal(kGeometric + "none.csv --out own --resume", 1, "this is not the run's config");
+  EXPECT_EQ(sightline(run + " --resume").code, 0);
+  EXPECT_EQ(content_of(stored), mine);
+}
+
 TEST_F(RunFormats, CandidatesAndJsonGiveTheSameResultsAgain) {
   ASSERT_EQ(sightline(kGeometric + "--out out --save-candidates").code, 0);
   const std::string result = content_of(folder / "out/simulated.csv");

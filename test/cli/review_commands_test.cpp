@@ -14,6 +14,10 @@ std::string box(double x, double score, const std::string& label) {
   return std::to_string(x) + ",0,0,4,2,2,0," + std::to_string(score) + "," + label + "\n";
 }
 
+constexpr const char* kCalibration =
+    "P2: 700 0 600 0 0 700 180 0 0 0 1 0\nR0_rect: 1 0 0 0 1 0 0 0 1\n"
+    "Tr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 0\n";
+
 class Eval : public ProgramTest {
  protected:
   /// The CSV without its header.
@@ -85,9 +89,7 @@ TEST_F(Eval, SaysWhatItCannotPair) {
   expect_refusal("eval results labels --metric circle", 2, "expected iou_bev, iou_3d");
   folder.write("kitti/label_2/a.txt", "Car 0 0 0 0 0 9 9 2 2 4 0 1 0 -1.5708\n");
   expect_refusal("eval results kitti/label_2", 1, "so give --calib");
-  folder.write("kitti/calib/a.txt",
-               "P2: 700 0 600 0 0 700 180 0 0 0 1 0\nR0_rect: 1 0 0 0 1 0 0 0 1\n"
-               "Tr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 0\n");
+  folder.write("kitti/calib/a.txt", kCalibration);
   EXPECT_THAT(scores("results kitti/label_2 --alias 0=car --metric iou_3d --iou 0.99"),
               HasSubstr("Car,0.99,1,1,1,"));
   folder.write("results/a.json", "{}");
@@ -106,6 +108,28 @@ TEST_F(Eval, EveryFormatOfARunEqualsItsInput) {
   }
   folder.write("a.bin", "");
   EXPECT_EQ(sightline("view a.bin nus/submission.json --poses poses.csv").code, 0);
+}
+
+TEST_F(Eval, TheRunsConfigMovesSensorFrameFormatsToTheModels) {
+  folder.write("boxes/a.csv", header + box(15, 0.5, "car"));
+  folder.write("m.yaml",
+               "version: 1\npreprocess: {model_from_sensor: {translation: [5, 0, 0]}}\n"
+               "head: {type: boxes}\nnms: [{metric: iou_bev, threshold: 1}]");
+  folder.write("kitti/label_2/a.txt", "Car 0 0 0 0 0 9 9 2 2 4 0 1 10 -1.5708\n");
+  folder.write("kitti/calib/a.txt", kCalibration);
+  EXPECT_THAT(scores("boxes kitti/label_2"), HasSubstr("(all),,1,1,0,"));
+  EXPECT_THAT(scores("boxes kitti/label_2 --config m.yaml"), HasSubstr("(all),,1,1,1,"));
+  folder.write("poses.csv", "frame,sample_token,x,y,z,qw,qx,qy,qz\na,t1,400,900,0,0.6,0,0,0.8\n");
+  ASSERT_EQ(sightline("run m.yaml boxes --out nus --format nuscenes --poses poses.csv").code, 0);
+  EXPECT_THAT(scores("nus/submission.json boxes --poses poses.csv --config m.yaml"),
+              HasSubstr("(all),,1,1,1,"));
+}
+
+TEST_F(Eval, TellsWhatReadingATableLost) {
+  folder.write("map.csv", "x,y,z,dx,dy,dz,yaw,conf\n5400000.2,0,0,1,1,1,0,0.5\n");
+  const std::string notes = sightline("eval map.csv map.csv").err;
+  EXPECT_THAT(notes, HasSubstr("rounding to float32 moves centres"));
+  EXPECT_THAT(notes, HasSubstr("columns not read"));
 }
 
 TEST_F(Eval, RecordedKittiLabelsMatchTheirLidarBoxes) {
