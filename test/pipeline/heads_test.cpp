@@ -255,8 +255,9 @@ TEST(HeadConfig, AConventionIsOnlyASetOfOptions) {
                                        "head.multi_label=false",
                                        "head.direction.offset=0.78539",
                                        "head.strict_threshold=no",
-                                       "head.tensors={scores: cls_preds, boxes: box_preds, "
-                                       "directions: dir_cls_preds}"};
+                                       "head.tensors.scores=cls_preds",
+                                       "head.tensors.boxes=box_preds",
+                                       "head.tensors.directions=dir_cls_preds"};
   HeadFrame frame(anchor_config().head.anchor);
   frame.randomize(1, -2);
   Detections results[2];
