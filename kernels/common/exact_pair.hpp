@@ -3,8 +3,8 @@
 
 #include <cmath>
 
+#include "core/elementary.hpp"
 #include "core/portable.hpp"
-#include "kernels/common/elementary.hpp"
 #include "kernels/common/pair_rule.hpp"
 #include "sightline/boxes.hpp"
 

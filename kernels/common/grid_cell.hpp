@@ -1,14 +1,9 @@
 // Which cell of a grid a coordinate lies in: floor(cell_position(...)), if is_cell() accepts it.
 #pragma once
 
-namespace sightline {
+#include "core/grid.hpp"
 
-/// One axis of a grid.
-struct GridAxis {
-  float min = 0;
-  float cell_size = 1;
-  int cells = 0;
-};
+namespace sightline {
 
 /// The coordinate in units of cells. It is a float32 division, as in the training of networks: a
 /// product with the reciprocal would put some points in the next cell.

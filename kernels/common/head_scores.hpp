@@ -3,7 +3,7 @@
 
 #include <cfloat>
 
-#include "kernels/common/elementary.hpp"
+#include "core/elementary.hpp"
 #include "kernels/common/head_plan.hpp"
 
 namespace sightline {

@@ -3,7 +3,7 @@
 #include "kernels/common/voxel_kernels.hpp"
 
 #include "core/errors.hpp"
-#include "kernels/common/point_value.hpp"
+#include "core/point_value.hpp"
 #include "kernels/cuda/families.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/pillar_kernels.hpp"

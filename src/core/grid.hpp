@@ -4,10 +4,16 @@
 #include <array>
 #include <optional>
 
-#include "kernels/common/grid_cell.hpp"
 #include "sightline/status.hpp"
 
 namespace sightline {
+
+/// One axis of a grid.
+struct GridAxis {
+  float min = 0;
+  float cell_size = 1;
+  int cells = 0;
+};
 
 /// round(length / cell_size), if that is at least 1 and within 1% of a cell of the quotient.
 std::optional<double> whole_cells(double length, double cell_size);

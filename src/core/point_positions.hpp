@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/common/point_value.hpp"
+#include "core/point_value.hpp"
 #include "sightline/points.hpp"
 
 namespace sightline {

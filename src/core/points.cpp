@@ -4,7 +4,7 @@
 
 #include "core/errors.hpp"
 #include "core/point_access.hpp"
-#include "kernels/common/point_value.hpp"
+#include "core/point_value.hpp"
 
 namespace sightline {
 

@@ -1,7 +1,7 @@
 // Directions that, unlike the C library's sine and cosine, have the same bits on every machine.
 #pragma once
 
-#include "kernels/common/elementary.hpp"
+#include "core/elementary.hpp"
 #include "sightline/boxes.hpp"
 
 namespace sightline {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <random>
 
-#include "kernels/common/elementary.hpp"
+#include "core/elementary.hpp"
 #include "test/heads/decoding.hpp"
 
 namespace sightline::test {
