@@ -45,6 +45,7 @@ add_library(sightline_cuda_kernels OBJECT
   ${cuda_kernels} ${PROJECT_SOURCE_DIR}/kernels/cuda/runtime/sorter.cu)
 # Linters read these sources through the tests' host build.
 set_target_properties(sightline_cuda_kernels PROPERTIES CUDA_STANDARD 17 CUDA_STANDARD_REQUIRED ON
+  CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(sightline_cuda_kernels PRIVATE
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)

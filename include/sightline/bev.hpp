@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "sightline/context.hpp"
+#include "sightline/export.hpp"
 #include "sightline/points.hpp"
 #include "sightline/status.hpp"
 #include "sightline/tensor.hpp"
@@ -35,7 +36,7 @@ struct BevOptions {
 };
 
 /// Names the first option that breaks a rule.
-Status validate(const BevOptions& options);
+SIGHTLINE_API Status validate(const BevOptions& options);
 
 /// One frame's maps. The views are dense, lie on the host and belong to the stage: they are valid
 /// until it next runs, reserves or is destroyed.
@@ -71,19 +72,20 @@ struct BevMaps {
 /// time may use an object; separate objects are independent.
 class BevStage {
  public:
-  static Result<BevStage> create(const BevOptions& options, const Context& context = {});
+  SIGHTLINE_API static Result<BevStage> create(const BevOptions& options,
+                                               const Context& context = {});
 
-  BevStage(BevStage&& other) noexcept;
-  BevStage& operator=(BevStage&& other) noexcept;
-  ~BevStage();
+  SIGHTLINE_API BevStage(BevStage&& other) noexcept;
+  SIGHTLINE_API BevStage& operator=(BevStage&& other) noexcept;
+  SIGHTLINE_API ~BevStage();
 
   /// After this, a cloud of up to `points` points allocates nothing.
-  Status reserve(std::int64_t points, Growth growth = Growth::kGrow);
+  SIGHTLINE_API Status reserve(std::int64_t points, Growth growth = Growth::kGrow);
 
   /// `points` lie on the host. With no point in range, all maps are 0.
-  Status run(const PointsView& points, BevMaps& maps);
+  SIGHTLINE_API Status run(const PointsView& points, BevMaps& maps);
 
-  const BevOptions& options() const;
+  SIGHTLINE_API const BevOptions& options() const;
 
  private:
   class Impl;

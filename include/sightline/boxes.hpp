@@ -2,12 +2,16 @@
 //
 // Lengths are metres and angles radians. The frame is right-handed with z up and the sensor at
 // the origin.
+//
+// The types here are plain values, which threads may share while none changes them. A view owns
+// nothing: its memory must stay unchanged while a call reads it.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
+#include "sightline/export.hpp"
 #include "sightline/status.hpp"
 #include "sightline/tensor.hpp"
 
@@ -53,7 +57,7 @@ struct BoxesView {
   }
 
   /// Any view of shape [7, N].
-  static Result<BoxesView> from_tensor(const ConstTensorView& tensor);
+  SIGHTLINE_API static Result<BoxesView> from_tensor(const ConstTensorView& tensor);
 };
 
 /// Owns float32 boxes on the host. Like a std::vector it keeps its memory when it shrinks, and
@@ -61,25 +65,26 @@ struct BoxesView {
 class Boxes {
  public:
   Boxes() = default;
-  Boxes(std::initializer_list<Box> boxes);
+  SIGHTLINE_API Boxes(std::initializer_list<Box> boxes);
   Boxes(const Boxes& other) = default;
   Boxes& operator=(const Boxes& other) = default;
-  Boxes(Boxes&& other) noexcept;
-  Boxes& operator=(Boxes&& other) noexcept;
+  SIGHTLINE_API Boxes(Boxes&& other) noexcept;
+  SIGHTLINE_API Boxes& operator=(Boxes&& other) noexcept;
   ~Boxes() = default;
 
   std::int64_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   std::int64_t capacity() const { return static_cast<std::int64_t>(values_.size()) / kBoxFields; }
 
-  void reserve(std::int64_t count);
+  SIGHTLINE_API void reserve(std::int64_t count);
   /// New boxes are zero.
-  void resize(std::int64_t count);
+  SIGHTLINE_API void resize(std::int64_t count);
   void clear() { size_ = 0; }
-  void push_back(const Box& box);
+  SIGHTLINE_API void push_back(const Box& box);
 
-  Box operator[](std::int64_t index) const;
-  void set(std::int64_t index, const Box& box);
+  /// Here and in set(), `index` is from 0 to size() - 1, and is not checked.
+  SIGHTLINE_API Box operator[](std::int64_t index) const;
+  SIGHTLINE_API void set(std::int64_t index, const Box& box);
 
   /// The size() contiguous values of one field.
   float* field(BoxField row) { return values_.data() + static_cast<int>(row) * capacity(); }
@@ -134,12 +139,12 @@ struct Candidates {
   std::vector<Extra> extras = {};
 
   std::int64_t size() const { return boxes.size(); }
-  void reserve(std::int64_t count);
+  SIGHTLINE_API void reserve(std::int64_t count);
   /// Extras keep their names.
-  void clear();
+  SIGHTLINE_API void clear();
   /// Adds no value to the extras.
-  void push_back(const Box& box, float score, std::int32_t label);
-  CandidatesView view() const;
+  SIGHTLINE_API void push_back(const Box& box, float score, std::int32_t label);
+  SIGHTLINE_API CandidatesView view() const;
 };
 
 }  // namespace sightline

@@ -1,4 +1,8 @@
 // Which boxes are worth NMS, by their score, class and position.
+//
+// Positions are in the frame of the boxes; see boxes.hpp. Thresholds compare with scores as the
+// head gives them. The types here are plain values, which threads may share while none changes
+// them.
 #pragma once
 
 #include <array>
@@ -9,6 +13,7 @@
 #include <optional>
 #include <vector>
 
+#include "sightline/export.hpp"
 #include "sightline/status.hpp"
 
 namespace sightline {
@@ -41,6 +46,6 @@ struct CandidateFilter {
 };
 
 /// Names the first option that breaks a rule.
-Status validate(const CandidateFilter& filter);
+SIGHTLINE_API Status validate(const CandidateFilter& filter);
 
 }  // namespace sightline

@@ -1,4 +1,7 @@
 // What a Pipeline does, as a struct or as YAML. docs/configuration.md describes each key.
+//
+// Each section's own header has its units and ranges. A config is a plain value, which threads may
+// share while none changes it, and any thread may call the functions here.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +15,7 @@
 #include "sightline/bev.hpp"
 #include "sightline/candidate_filter.hpp"
 #include "sightline/context.hpp"
+#include "sightline/export.hpp"
 #include "sightline/geometric_head.hpp"
 #include "sightline/head_options.hpp"
 #include "sightline/network_config.hpp"
@@ -40,8 +44,8 @@ enum class HeadType {
 };
 
 /// "boxes", "geometric", "anchor" or "center".
-std::string_view to_string(HeadType type);
-Result<HeadType> parse_head_type(std::string_view name);
+SIGHTLINE_API std::string_view to_string(HeadType type);
+SIGHTLINE_API Result<HeadType> parse_head_type(std::string_view name);
 
 /// The filter applies to every type. Of the options, only those of the type are used. Their labels
 /// are indices into the classes.
@@ -96,7 +100,7 @@ struct PipelineConfig {
 };
 
 /// Fails at the first setting that breaks a rule. Settings of other heads are ignored.
-Status validate(const PipelineConfig& config);
+SIGHTLINE_API Status validate(const PipelineConfig& config);
 
 /// YAML beyond these limits is refused. An alias counts as the text and values that it stands for.
 inline constexpr std::int64_t kMaxConfigBytes = std::int64_t{1} << 18;
@@ -108,12 +112,12 @@ inline constexpr int kMaxConfigValues = 20'000;
 /// Each override is "KEY=VALUE", such as "nms.0.threshold=0.3": a dotted path of keys and list
 /// indices, and a YAML value that replaces or adds that key. Later ones win. A failure in a value
 /// that an override set names the override.
-Result<PipelineConfig> load_config(const std::filesystem::path& path,
-                                   const std::vector<std::string>& overrides = {});
+SIGHTLINE_API Result<PipelineConfig> load_config(const std::filesystem::path& path,
+                                                 const std::vector<std::string>& overrides = {});
 
 /// The same for YAML text. Messages call it `source_name`.
-Result<PipelineConfig> parse_config(std::string_view text,
-                                    const std::vector<std::string>& overrides = {},
-                                    std::string_view source_name = "config");
+SIGHTLINE_API Result<PipelineConfig> parse_config(std::string_view text,
+                                                  const std::vector<std::string>& overrides = {},
+                                                  std::string_view source_name = "config");
 
 }  // namespace sightline

@@ -1,4 +1,4 @@
-// Where work runs: a back end, its stream and a thread count.
+// Where work runs: a back end, its stream and a thread count. Any thread may call anything here.
 #pragma once
 
 #include <memory>
@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sightline/export.hpp"
 #include "sightline/status.hpp"
 #include "sightline/tensor.hpp"
 
@@ -20,7 +21,7 @@ inline constexpr int kMaxThreads = 256;
 struct ContextOptions {
   /// "cpu", "cuda", "ascend" or "ascend-emulator". One that is not available is an error.
   std::string backend = "cpu";
-  /// Which of the back end's devices.
+  /// Which of the back end's devices, counted from 0.
   int device_index = 0;
   /// The caller's cudaStream_t or aclrtStream, which must outlive the context; null makes the
   /// context own one. Null on the CPU.
@@ -33,26 +34,26 @@ struct ContextOptions {
 
 /// Names the first option that breaks a rule. A back end that only another build has is valid
 /// here, and fails in Context::create.
-Status validate(const ContextOptions& options);
+SIGHTLINE_API Status validate(const ContextOptions& options);
 
 /// A cheap handle: copies share the back end, its stream and its threads, and every object made
 /// from a context keeps it alive. Any number of threads may use one context at once.
 class Context {
  public:
   /// The CPU, one thread, silent.
-  Context();
-  static Result<Context> create(const ContextOptions& options);
+  SIGHTLINE_API Context();
+  SIGHTLINE_API static Result<Context> create(const ContextOptions& options);
 
-  std::string_view backend_name() const;
+  SIGHTLINE_API std::string_view backend_name() const;
   /// Where this back end's operands must live.
-  Device device() const;
-  void* stream() const;
-  int threads() const;
+  SIGHTLINE_API Device device() const;
+  SIGHTLINE_API void* stream() const;
+  SIGHTLINE_API int threads() const;
   /// The cores that a tiling spreads rows over: on the CPU, the threads.
-  int cores() const;
+  SIGHTLINE_API int cores() const;
 
   /// Waits for all work enqueued on the stream.
-  Status synchronize() const;
+  SIGHTLINE_API Status synchronize() const;
 
  private:
   friend struct ContextAccess;
@@ -68,10 +69,10 @@ enum class Growth {
 };
 
 /// The names of the back ends in this build.
-std::vector<std::string> available_backends();
+SIGHTLINE_API std::vector<std::string> available_backends();
 /// The vector instructions that the CPU kernels use on this machine, such as "AVX2" or "NEON".
-std::string_view cpu_instruction_set();
+SIGHTLINE_API std::string_view cpu_instruction_set();
 /// The library's version, such as "0.1.0".
-std::string_view version();
+SIGHTLINE_API std::string_view version();
 
 }  // namespace sightline

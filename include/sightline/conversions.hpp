@@ -11,6 +11,7 @@
 
 #include "sightline/boxes.hpp"
 #include "sightline/detections.hpp"
+#include "sightline/export.hpp"
 #include "sightline/points.hpp"
 #include "sightline/status.hpp"
 
@@ -18,11 +19,11 @@ namespace sightline {
 
 /// Moves z from the centre to the middle of the bottom face, where mmdetection3d has it. Nothing
 /// else in this library takes such boxes.
-Box to_bottom_z(Box box);
-Boxes to_bottom_z(Boxes boxes);
+SIGHTLINE_API Box to_bottom_z(Box box);
+SIGHTLINE_API Boxes to_bottom_z(Boxes boxes);
 /// Moves z back to the centre.
-Box from_bottom_z(Box box);
-Boxes from_bottom_z(Boxes boxes);
+SIGHTLINE_API Box from_bottom_z(Box box);
+SIGHTLINE_API Boxes from_bottom_z(Boxes boxes);
 
 struct MovingBox {
   Box box;
@@ -31,25 +32,25 @@ struct MovingBox {
 };
 
 /// Fails unless the translation is finite and the quaternion's length is within 0.01 of 1.
-Status validate(const Pose& pose);
+SIGHTLINE_API Status validate(const Pose& pose);
 /// Gives a_from_c. Compose poses before applying them, so that boxes are rounded only once.
-Result<Pose> compose(const Pose& a_from_b, const Pose& b_from_c);
+SIGHTLINE_API Result<Pose> compose(const Pose& a_from_b, const Pose& b_from_c);
 /// Gives b_from_a.
-Result<Pose> inverse(const Pose& a_from_b);
+SIGHTLINE_API Result<Pose> inverse(const Pose& a_from_b);
 
 /// Moves boxes into another frame. A failure changes nothing.
 ///
 /// A box stays upright and keeps its size: under roll or pitch its centre moves exactly, and its
 /// heading and velocity are the turned ones as seen from above. Yaw changes by at most π.
-Status apply_pose(const Pose& new_from_old, Box& box);
-Status apply_pose(const Pose& new_from_old, MovingBox& box);
-Status apply_pose(const Pose& new_from_old, Boxes& boxes);
+SIGHTLINE_API Status apply_pose(const Pose& new_from_old, Box& box);
+SIGHTLINE_API Status apply_pose(const Pose& new_from_old, MovingBox& box);
+SIGHTLINE_API Status apply_pose(const Pose& new_from_old, Boxes& boxes);
 /// These also turn the extras "vx" and "vy". The extras "var_x", "var_y", "var_z", "var_vx" and
 /// "var_vy" become the variances along the new axes, taking the old ones as independent. Other
 /// extras stay. It fails if an x comes without its y or a y without its x, or if one of these has
 /// not a value for each box.
-Status apply_pose(const Pose& new_from_old, Candidates& candidates);
-Status apply_pose(const Pose& new_from_old, Detections& detections);
+SIGHTLINE_API Status apply_pose(const Pose& new_from_old, Candidates& candidates);
+SIGHTLINE_API Status apply_pose(const Pose& new_from_old, Detections& detections);
 
 /// The geometry of a nuScenes annotation or result. Float64, since global coordinates are large.
 struct NuScenesBox {
@@ -63,10 +64,12 @@ struct NuScenesBox {
 };
 
 /// Fails only for a pose that is not valid. The default pose stays in the box's frame.
-Result<NuScenesBox> to_nuscenes(const MovingBox& box, const Pose& global_from_lidar = {});
+SIGHTLINE_API Result<NuScenesBox> to_nuscenes(const MovingBox& box,
+                                              const Pose& global_from_lidar = {});
 /// Gives an upright box with a yaw from -π to π. Also fails if the box's translation and rotation
 /// are no valid Pose.
-Result<MovingBox> from_nuscenes(const NuScenesBox& box, const Pose& global_from_lidar = {});
+SIGHTLINE_API Result<MovingBox> from_nuscenes(const NuScenesBox& box,
+                                              const Pose& global_from_lidar = {});
 
 /// Three lines of a KITTI calibration file, row-major as they stand there.
 struct KittiCalibration {
@@ -100,17 +103,17 @@ class KittiCamera {
  public:
   /// Fails unless all values are finite, P2 has positive focal lengths, and the other two hold
   /// rotations.
-  static Result<KittiCamera> create(const KittiCalibration& calibration);
+  SIGHTLINE_API static Result<KittiCamera> create(const KittiCalibration& calibration);
 
-  KittiObject to_kitti(const Box& box) const;
+  SIGHTLINE_API KittiObject to_kitti(const Box& box) const;
   /// Does not read alpha.
-  Box from_kitti(const KittiObject& object) const;
+  SIGHTLINE_API Box from_kitti(const KittiObject& object) const;
 
   /// The extent of the object's picture, clamped to 0 to width - 1 and 0 to height - 1, so that it
   /// has no area if the object lies beside the image. Nothing if the object is wholly nearer than
   /// kMinImageDepth or not finite, or if the image has no pixels.
-  std::optional<ImageBox> image_box(const KittiObject& object, int image_width,
-                                    int image_height) const;
+  SIGHTLINE_API std::optional<ImageBox> image_box(const KittiObject& object, int image_width,
+                                                  int image_height) const;
 
  private:
   struct Matrices;

@@ -1,4 +1,8 @@
 // The result of one frame.
+//
+// Units and axes are those of boxes.hpp. Boxes found in a cloud are in the model's frame, and the
+// caller's boxes stay in their own. The types here are plain values, which threads may share while
+// none changes them.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +11,7 @@
 #include <vector>
 
 #include "sightline/boxes.hpp"
+#include "sightline/export.hpp"
 
 namespace sightline {
 
@@ -57,12 +62,12 @@ struct Detections {
 
   std::int64_t size() const { return boxes.size(); }
   /// Null if there is no extra of that name.
-  const Extra* find_extra(std::string_view name) const;
+  SIGHTLINE_API const Extra* find_extra(std::string_view name) const;
 
   /// Makes room for `count` boxes; throws std::bad_alloc if it cannot.
-  void reserve(std::int64_t count);
+  SIGHTLINE_API void reserve(std::int64_t count);
   /// No boxes, counts or times. Extras keep their names.
-  void clear();
+  SIGHTLINE_API void clear();
 };
 
 }  // namespace sightline

@@ -1,5 +1,7 @@
 // Eigen maps over boxes and points, and views of Eigen's matrices. Opt-in: no other header needs
 // Eigen, so link Eigen3::Eigen to use this one.
+//
+// Units and axes are those of boxes.hpp. Maps and views own nothing, and any thread may make them.
 #pragma once
 
 #include <Eigen/Core>

@@ -11,6 +11,7 @@
 #include "sightline/bev.hpp"
 #include "sightline/boxes.hpp"
 #include "sightline/context.hpp"
+#include "sightline/export.hpp"
 #include "sightline/points.hpp"
 #include "sightline/status.hpp"
 
@@ -42,32 +43,32 @@ struct GeometricHeadOptions {
 };
 
 /// Names the first option that breaks a rule.
-Status validate(const GeometricHeadOptions& options);
+SIGHTLINE_API Status validate(const GeometricHeadOptions& options);
 
 /// Clusters what stands on the ground and fits boxes to the clusters. It computes on the host. One
 /// thread at a time may use an object; separate objects are independent.
 class GeometricHead {
  public:
-  static Result<GeometricHead> create(const GeometricHeadOptions& options,
-                                      const Context& context = {});
+  SIGHTLINE_API static Result<GeometricHead> create(const GeometricHeadOptions& options,
+                                                    const Context& context = {});
 
-  GeometricHead(GeometricHead&& other) noexcept;
-  GeometricHead& operator=(GeometricHead&& other) noexcept;
-  ~GeometricHead();
+  SIGHTLINE_API GeometricHead(GeometricHead&& other) noexcept;
+  SIGHTLINE_API GeometricHead& operator=(GeometricHead&& other) noexcept;
+  SIGHTLINE_API ~GeometricHead();
 
   /// After this, a cloud of up to `points` points allocates nothing in the head.
-  Status reserve(std::int64_t points, Growth growth = Growth::kGrow);
+  SIGHTLINE_API Status reserve(std::int64_t points, Growth growth = Growth::kGrow);
 
   /// The most proposals that a cloud of `points` points can give: the room to reserve in the
   /// Candidates. A frame with more than 4,096 keeps its best.
-  std::int64_t max_candidates(std::int64_t points) const;
+  SIGHTLINE_API std::int64_t max_candidates(std::int64_t points) const;
 
   /// Replaces `candidates` with the proposals for `points`, whose maps are `maps`. They come
   /// best first and overlap, so NMS should follow. Scores lie in 0 to 1; they rank boxes and are no
   /// probabilities. Front and back are not told apart: yaw lies within ±π/2.
-  Status run(const PointsView& points, const BevMaps& maps, Candidates& candidates);
+  SIGHTLINE_API Status run(const PointsView& points, const BevMaps& maps, Candidates& candidates);
 
-  const GeometricHeadOptions& options() const;
+  SIGHTLINE_API const GeometricHeadOptions& options() const;
 
  private:
   class Impl;

@@ -1,4 +1,6 @@
 // From the output maps of an anchor head or a centre head to the boxes that enter NMS.
+//
+// Units and axes are those of boxes.hpp. Boxes come out in the frame of the network's input.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +12,7 @@
 #include "sightline/candidate_filter.hpp"
 #include "sightline/context.hpp"
 #include "sightline/detections.hpp"
+#include "sightline/export.hpp"
 #include "sightline/head_options.hpp"
 #include "sightline/head_tensors.hpp"
 #include "sightline/status.hpp"
@@ -20,38 +23,40 @@ namespace sightline {
 /// machine and back end. One thread at a time may use an object.
 class HeadDecoder {
  public:
-  static Result<HeadDecoder> create(const AnchorHeadOptions& options, const CandidateFilter& filter,
-                                    const Context& context = {});
-  static Result<HeadDecoder> create(const CenterHeadOptions& options, const CandidateFilter& filter,
-                                    const Context& context = {});
-  HeadDecoder(HeadDecoder&& other) noexcept;
-  HeadDecoder& operator=(HeadDecoder&& other) noexcept;
-  ~HeadDecoder();
+  SIGHTLINE_API static Result<HeadDecoder> create(const AnchorHeadOptions& options,
+                                                  const CandidateFilter& filter,
+                                                  const Context& context = {});
+  SIGHTLINE_API static Result<HeadDecoder> create(const CenterHeadOptions& options,
+                                                  const CandidateFilter& filter,
+                                                  const Context& context = {});
+  SIGHTLINE_API HeadDecoder(HeadDecoder&& other) noexcept;
+  SIGHTLINE_API HeadDecoder& operator=(HeadDecoder&& other) noexcept;
+  SIGHTLINE_API ~HeadDecoder();
 
   /// After this, a frame of up to `candidates` boxes allocates nothing, given a Candidates with
   /// room for them and their extras.
-  Status reserve(std::int64_t candidates, Growth growth = Growth::kGrow);
+  SIGHTLINE_API Status reserve(std::int64_t candidates, Growth growth = Growth::kGrow);
 
   /// Takes one frame's tensors, on the host or the context's device, and returns once `candidates`
   /// is complete: in anchor order, or by task, class, row and column. Every dimension is checked.
   ///
   /// `dropped` is set to what was left out. A box is invalid if a value that it is made from is NaN
   /// or infinite, except that a class score of -∞ is merely low. A failure leaves both empty.
-  Status run(const HeadTensors& tensors, Candidates& candidates, DropCounts& dropped);
+  SIGHTLINE_API Status run(const HeadTensors& tensors, Candidates& candidates, DropCounts& dropped);
 
   /// The same for frame `index` of a batch.
-  Status run(const HeadTensors& tensors, std::int64_t index, Candidates& candidates,
-             DropCounts& dropped);
+  SIGHTLINE_API Status run(const HeadTensors& tensors, std::int64_t index, Candidates& candidates,
+                           DropCounts& dropped);
 
   /// How many frames the tensors hold: 1 if they have no batch axis. Checks them as run() does.
-  Result<std::int64_t> batch_size(const HeadTensors& tensors) const;
+  SIGHTLINE_API Result<std::int64_t> batch_size(const HeadTensors& tensors) const;
 
   /// The most boxes that any frame can give.
-  std::int64_t max_candidates() const;
+  SIGHTLINE_API std::int64_t max_candidates() const;
   /// The tensors that it reads.
-  const std::vector<std::string>& tensor_names() const;
+  SIGHTLINE_API const std::vector<std::string>& tensor_names() const;
   /// The further values of each box, in order.
-  const std::vector<std::string>& extra_names() const;
+  SIGHTLINE_API const std::vector<std::string>& extra_names() const;
 
  private:
   class Impl;

@@ -2,6 +2,9 @@
 //
 // A framework's convention is nothing but a set of these options, so start from the nearest one
 // and change what differs. Whatever the convention, decoded boxes follow boxes.hpp.
+//
+// Lengths are metres and angles radians, in the frame of the network's input. Options are plain
+// values, which threads may share while none changes them.
 #pragma once
 
 #include <array>
@@ -13,6 +16,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sightline/export.hpp"
 #include "sightline/head_tensors.hpp"
 #include "sightline/status.hpp"
 
@@ -162,18 +166,18 @@ enum class AnchorConvention { kOpenPcdet, kMmdet3d };
 enum class CenterConvention { kOpenPcdet, kMmdet3d, kAutoware };
 
 /// "openpcdet", "mmdet3d" or "autoware".
-std::string_view to_string(AnchorConvention convention);
-std::string_view to_string(CenterConvention convention);
-Result<AnchorConvention> parse_anchor_convention(std::string_view name);
-Result<CenterConvention> parse_center_convention(std::string_view name);
+SIGHTLINE_API std::string_view to_string(AnchorConvention convention);
+SIGHTLINE_API std::string_view to_string(CenterConvention convention);
+SIGHTLINE_API Result<AnchorConvention> parse_anchor_convention(std::string_view name);
+SIGHTLINE_API Result<CenterConvention> parse_center_convention(std::string_view name);
 
 /// A framework's options. The model's own are left to fill in: its grid, and its classes and
 /// anchors or its tasks.
-AnchorHeadOptions anchor_head_options(AnchorConvention convention);
-CenterHeadOptions center_head_options(CenterConvention convention);
+SIGHTLINE_API AnchorHeadOptions anchor_head_options(AnchorConvention convention);
+SIGHTLINE_API CenterHeadOptions center_head_options(CenterConvention convention);
 
 /// Names the first option that breaks a rule.
-Status validate(const AnchorHeadOptions& options);
-Status validate(const CenterHeadOptions& options);
+SIGHTLINE_API Status validate(const AnchorHeadOptions& options);
+SIGHTLINE_API Status validate(const CenterHeadOptions& options);
 
 }  // namespace sightline

@@ -1,4 +1,7 @@
 // The tensors that a detection network puts out.
+//
+// head_options.hpp says what their values mean. The views own nothing: threads may share them, and
+// their memory must stay unchanged while a call reads it.
 #pragma once
 
 #include <cstdint>

@@ -5,6 +5,8 @@
 //   MaskReduction  walks the rows on the host and yields the kept boxes
 //
 // The last two also work on a band of rows, so that the whole mask need never exist.
+//
+// Units and axes are those of boxes.hpp. Any thread may call make_tiling.
 #pragma once
 
 #include <algorithm>
@@ -14,6 +16,7 @@
 
 #include "sightline/boxes.hpp"
 #include "sightline/context.hpp"
+#include "sightline/export.hpp"
 #include "sightline/status.hpp"
 #include "sightline/suppression.hpp"
 #include "sightline/tensor.hpp"
@@ -48,31 +51,34 @@ struct Tiling {
 };
 
 /// Fails for no boxes, no cores, or a type other than float32 and float16.
-Result<Tiling> make_tiling(std::int64_t box_count, DataType type, int cores);
+SIGHTLINE_API Result<Tiling> make_tiling(std::int64_t box_count, DataType type, int cores);
 /// For the context's cores; also logs the tiling at debug level.
-Result<Tiling> make_tiling(std::int64_t box_count, DataType type, const Context& context);
+SIGHTLINE_API Result<Tiling> make_tiling(std::int64_t box_count, DataType type,
+                                         const Context& context);
 
 /// The mask is symmetric and holds only 0 and 1. Its diagonal, its padding columns, and the row
 /// and column of an invalid box are 1. One thread at a time may use an object.
 class MaskKernel {
  public:
-  static Result<MaskKernel> create(const SuppressionRule& rule, const Context& context = {});
-  MaskKernel(MaskKernel&& other) noexcept;
-  MaskKernel& operator=(MaskKernel&& other) noexcept;
-  ~MaskKernel();
+  SIGHTLINE_API static Result<MaskKernel> create(const SuppressionRule& rule,
+                                                 const Context& context = {});
+  SIGHTLINE_API MaskKernel(MaskKernel&& other) noexcept;
+  SIGHTLINE_API MaskKernel& operator=(MaskKernel&& other) noexcept;
+  SIGHTLINE_API ~MaskKernel();
 
   /// After this, binding up to `boxes` boxes and running allocate nothing. It unbinds the boxes.
-  Status reserve(std::int64_t boxes, Growth growth = Growth::kGrow);
+  SIGHTLINE_API Status reserve(std::int64_t boxes, Growth growth = Growth::kGrow);
 
   /// Takes in the boxes, already in visiting order, for the runs that follow. They are on the host
   /// or the context's device, and are free again on return. Labels are as in CandidatesView.
-  Status bind(const Tiling& tiling, const BoxesView& boxes, const ConstTensorView& labels = {});
+  SIGHTLINE_API Status bind(const Tiling& tiling, const BoxesView& boxes,
+                            const ConstTensorView& labels = {});
 
   /// Enqueues the writing of `rows` into `mask`: dense int16 [rows.size(), aligned_count] on the
   /// context's device.
-  Status run(RowBand rows, const TensorView& mask);
+  SIGHTLINE_API Status run(RowBand rows, const TensorView& mask);
   /// All rows.
-  Status run(const TensorView& mask);
+  SIGHTLINE_API Status run(const TensorView& mask);
 
  private:
   class Impl;
@@ -86,11 +92,11 @@ class MaskKernel {
 class MaskReduction {
  public:
   /// Begins a mask of this tiling. It allocates only for more boxes than it has had before.
-  Status reset(const Tiling& tiling);
+  SIGHTLINE_API Status reset(const Tiling& tiling);
 
   /// Takes the rows that follow those added so far: dense int16 [rows, aligned_count] on the host.
   /// The row of a box that is no longer flagged is not read.
-  Status add_rows(const ConstTensorView& mask);
+  SIGHTLINE_API Status add_rows(const ConstTensorView& mask);
 
   /// For each box, 0 if the rows added so far suppress it, else 1.
   const std::vector<std::int16_t>& flags() const { return flags_; }

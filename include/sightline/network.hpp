@@ -1,10 +1,14 @@
 // Where an inference engine plugs into a Pipeline.
+//
+// Points, voxels and the boxes that the outputs encode are in the model's frame, with the units and
+// axes of boxes.hpp. Pipelines that share one Network may call it from several threads at once.
 #pragma once
 
 #include <vector>
 
 #include "sightline/context.hpp"
 #include "sightline/detections.hpp"
+#include "sightline/export.hpp"
 #include "sightline/head_tensors.hpp"
 #include "sightline/points.hpp"
 #include "sightline/status.hpp"
@@ -39,7 +43,7 @@ struct PreparedFrame {
 
 /// A detector's learned part, from voxels or pillar features to head tensors. Implement it over
 /// TensorRT, ACL or any other engine. A Pipeline calls it from the thread that runs the frame.
-class Network {
+class SIGHTLINE_API Network {
  public:
   virtual ~Network() = default;
 

@@ -1,4 +1,6 @@
 // The files of a pillar network. docs/networks.md says what they must hold.
+//
+// It is a plain value, which threads may share while none changes it.
 #pragma once
 
 #include <filesystem>

@@ -2,6 +2,9 @@
 //
 // Boxes are visited by falling score, equal scores by rising index. A box is kept unless one that
 // is already kept suppresses it. With labels, only equal labels suppress each other.
+//
+// Units and axes are those of boxes.hpp. Scores have any scale: only their order counts. Any
+// threads may call the free functions at once.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +15,7 @@
 
 #include "sightline/boxes.hpp"
 #include "sightline/context.hpp"
+#include "sightline/export.hpp"
 #include "sightline/status.hpp"
 #include "sightline/suppression.hpp"
 
@@ -25,8 +29,8 @@ enum class Strategy {
 };
 
 /// "auto", "mask" or "grid".
-std::string_view to_string(Strategy strategy);
-Result<Strategy> parse_strategy(std::string_view name);
+SIGHTLINE_API std::string_view to_string(Strategy strategy);
+SIGHTLINE_API Result<Strategy> parse_strategy(std::string_view name);
 
 struct NmsOptions : SuppressionRule {
   /// Only this many of the best valid boxes enter NMS.
@@ -39,7 +43,7 @@ struct NmsOptions : SuppressionRule {
 };
 
 /// Also fails if top_k or max_keep is negative.
-Status validate(const NmsOptions& options);
+SIGHTLINE_API Status validate(const NmsOptions& options);
 
 /// Reuse one from frame to frame: it keeps its memory.
 struct NmsResult {
@@ -64,25 +68,26 @@ inline constexpr std::int64_t kMaxBoxes = std::int64_t{1} << 28;
 /// Holds checked options and working memory. One thread at a time may use an object.
 class Nms {
  public:
-  static Result<Nms> create(const NmsOptions& options, const Context& context = {});
-  Nms(Nms&& other) noexcept;
-  Nms& operator=(Nms&& other) noexcept;
-  ~Nms();
+  SIGHTLINE_API static Result<Nms> create(const NmsOptions& options, const Context& context = {});
+  SIGHTLINE_API Nms(Nms&& other) noexcept;
+  SIGHTLINE_API Nms& operator=(Nms&& other) noexcept;
+  SIGHTLINE_API ~Nms();
 
   /// Changes the options and keeps the working memory. A failure keeps the old options.
-  Status set_options(const NmsOptions& options);
+  SIGHTLINE_API Status set_options(const NmsOptions& options);
 
   /// After this, a run on up to `boxes` boxes with the present options allocates nothing, except
   /// to make the vectors of a new NmsResult that long.
-  Status reserve(std::int64_t boxes, Growth growth = Growth::kGrow);
+  SIGHTLINE_API Status reserve(std::int64_t boxes, Growth growth = Growth::kGrow);
 
   /// Takes candidates on the host or the context's device, and returns once `result` is complete.
   /// No boxes give an empty result, and so does a failure.
-  Status run(const CandidatesView& candidates, NmsResult& result);
+  SIGHTLINE_API Status run(const CandidatesView& candidates, NmsResult& result);
 
   /// Runs separate frames, spread over the context's threads; results[i] belongs to frames[i].
   /// If some fail, the others are still complete, and the status names the first that failed.
-  Status run_batch(const std::vector<CandidatesView>& frames, std::vector<NmsResult>& results);
+  SIGHTLINE_API Status run_batch(const std::vector<CandidatesView>& frames,
+                                 std::vector<NmsResult>& results);
 
  private:
   class Impl;
@@ -91,7 +96,7 @@ class Nms {
 };
 
 /// For a single use; an Nms object saves the allocations.
-Result<NmsResult> nms(const CandidatesView& candidates, const NmsOptions& options,
-                      const Context& context = {});
+SIGHTLINE_API Result<NmsResult> nms(const CandidatesView& candidates, const NmsOptions& options,
+                                    const Context& context = {});
 
 }  // namespace sightline

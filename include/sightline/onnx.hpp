@@ -1,10 +1,13 @@
 // A pillar network that ONNX Runtime runs on the CPU. Link sightline::onnx.
+//
+// Units and frames are those of network.hpp. Any thread may call the functions here.
 #pragma once
 
 #include <memory>
 #include <string_view>
 
 #include "sightline/config.hpp"
+#include "sightline/export.hpp"
 #include "sightline/network.hpp"
 #include "sightline/status.hpp"
 
@@ -16,14 +19,14 @@ struct OnnxOptions {
 };
 
 /// Such as "1.20.1"; empty in a build without ONNX Runtime.
-std::string_view onnx_runtime_version();
+SIGHTLINE_API std::string_view onnx_runtime_version();
 
 /// Loads the files of `config.network`, for a Pipeline of the same config. It runs them once, and
 /// fails unless every dimension fits the config. docs/networks.md says what they must hold.
 ///
 /// One thread at a time may use the network. Its outputs lie on the host. In a build without ONNX
 /// Runtime the failure is StatusCode::kUnsupported.
-Result<std::shared_ptr<Network>> make_onnx_network(const PipelineConfig& config,
-                                                   const OnnxOptions& options = {});
+SIGHTLINE_API Result<std::shared_ptr<Network>> make_onnx_network(const PipelineConfig& config,
+                                                                 const OnnxOptions& options = {});
 
 }  // namespace sightline

@@ -18,6 +18,7 @@
 #include <type_traits>
 
 #include "sightline/context.hpp"
+#include "sightline/export.hpp"
 #include "sightline/status.hpp"
 #include "sightline/tensor.hpp"
 
@@ -57,8 +58,8 @@ using Output = DataPointer<void>;
 class Plan {
  public:
   /// The least workspace that run() accepts. It is 0 if an operand is empty.
-  std::size_t workspace_bytes() const;
-  Placement placement() const;
+  SIGHTLINE_API std::size_t workspace_bytes() const;
+  SIGHTLINE_API Placement placement() const;
 
  protected:
   struct State;
@@ -78,7 +79,7 @@ class UnaryPlan : public Plan {
  public:
   /// Refuses null, misaligned and overlapping operands and too small a workspace, and then has
   /// written nothing.
-  Status run(Input input, Output output, Workspace workspace = {}) const;
+  SIGHTLINE_API Status run(Input input, Output output, Workspace workspace = {}) const;
 
  private:
   friend struct PlanAccess;
@@ -89,7 +90,8 @@ class UnaryPlan : public Plan {
 class SelectPlan : public Plan {
  public:
   /// Checks its arguments as UnaryPlan::run() does.
-  Status run(Input condition, Input a, Input b, Output output, Workspace workspace = {}) const;
+  SIGHTLINE_API Status run(Input condition, Input a, Input b, Output output,
+                           Workspace workspace = {}) const;
 
  private:
   friend struct PlanAccess;
@@ -98,20 +100,20 @@ class SelectPlan : public Plan {
 
 /// Rounds down, for any type but bool; also in place. The output has the input's type and shape.
 /// Integers, NaN, infinities and -0 pass through.
-Result<UnaryPlan> plan_floor(const ConstTensorView& input, const TensorView& output,
-                             const Context& context = {});
+SIGHTLINE_API Result<UnaryPlan> plan_floor(const ConstTensorView& input, const TensorView& output,
+                                           const Context& context = {});
 
 /// The largest of all elements. Any NaN gives NaN, and +0 beats -0. The output has one element, of
 /// any type: a float rounds to nearest; an integer saturates, rounds toward zero and takes NaN as
 /// 0; a bool is true for anything but zero.
-Result<UnaryPlan> plan_max(const ConstTensorView& input, const TensorView& output,
-                           const Context& context = {});
+SIGHTLINE_API Result<UnaryPlan> plan_max(const ConstTensorView& input, const TensorView& output,
+                                         const Context& context = {});
 
 /// `condition ? a : b`; also in place. The three broadcast by NumPy's rules to exactly the output's
 /// shape. The condition is bool or uint8; a, b and the output share any one type.
-Result<SelectPlan> plan_select(const ConstTensorView& condition, const ConstTensorView& a,
-                               const ConstTensorView& b, const TensorView& output,
-                               const Context& context = {});
+SIGHTLINE_API Result<SelectPlan> plan_select(const ConstTensorView& condition,
+                                             const ConstTensorView& a, const ConstTensorView& b,
+                                             const TensorView& output, const Context& context = {});
 
 struct UpsampleOptions {
   /// Output size over input size along D, H and W: finite and positive. They need not agree with
@@ -122,17 +124,22 @@ struct UpsampleOptions {
 /// Resizes [N, C, D, H, W] to the output's positive D, H and W, larger or smaller, for uint8 and
 /// the float types. Along each axis, in float32, source = min(floor(index * r), size_in - 1), where
 /// r is 1 / scale (divided in float64) or else size_in / size_out.
-Result<UnaryPlan> plan_upsample_nearest3d(const ConstTensorView& input, const TensorView& output,
-                                          const UpsampleOptions& options = {},
-                                          const Context& context = {});
+SIGHTLINE_API Result<UnaryPlan> plan_upsample_nearest3d(const ConstTensorView& input,
+                                                        const TensorView& output,
+                                                        const UpsampleOptions& options = {},
+                                                        const Context& context = {});
 
 // Plan and run in one call. Only if the kernel needs a workspace, which no CPU kernel does, do
 // these allocate one and wait for the stream.
-Status floor(const ConstTensorView& input, const TensorView& output, const Context& context = {});
-Status max(const ConstTensorView& input, const TensorView& output, const Context& context = {});
-Status select(const ConstTensorView& condition, const ConstTensorView& a, const ConstTensorView& b,
-              const TensorView& output, const Context& context = {});
-Status upsample_nearest3d(const ConstTensorView& input, const TensorView& output,
-                          const UpsampleOptions& options = {}, const Context& context = {});
+SIGHTLINE_API Status floor(const ConstTensorView& input, const TensorView& output,
+                           const Context& context = {});
+SIGHTLINE_API Status max(const ConstTensorView& input, const TensorView& output,
+                         const Context& context = {});
+SIGHTLINE_API Status select(const ConstTensorView& condition, const ConstTensorView& a,
+                            const ConstTensorView& b, const TensorView& output,
+                            const Context& context = {});
+SIGHTLINE_API Status upsample_nearest3d(const ConstTensorView& input, const TensorView& output,
+                                        const UpsampleOptions& options = {},
+                                        const Context& context = {});
 
 }  // namespace sightline::ops

@@ -3,6 +3,9 @@
 //
 // Memory lies where voxels.hpp says. With a CUDA context, a call whose views are all on the device
 // only enqueues. One with a view on the host waits for its copy, and makes room for that on use.
+//
+// Before a feature's shift and scale, lengths are metres in the frame of the points, and time lags
+// are seconds.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +14,7 @@
 #include <vector>
 
 #include "sightline/context.hpp"
+#include "sightline/export.hpp"
 #include "sightline/status.hpp"
 #include "sightline/tensor.hpp"
 #include "sightline/voxels.hpp"
@@ -58,14 +62,14 @@ enum class PillarPreset {
   kAutoware11,  ///< Those, with the intensity before the time lag.
 };
 
-std::vector<PillarFeature> pillar_features(PillarPreset preset);
+SIGHTLINE_API std::vector<PillarFeature> pillar_features(PillarPreset preset);
 
 /// Names such as "time_lag", "x_from_mean", "openpcdet", "mmdet3d_legacy" and "autoware_9". The
 /// failure for an unknown name lists them all.
-std::string_view to_string(PillarQuantity quantity);
-std::string_view to_string(PillarPreset preset);
-Result<PillarQuantity> parse_pillar_quantity(std::string_view name);
-Result<PillarPreset> parse_pillar_preset(std::string_view name);
+SIGHTLINE_API std::string_view to_string(PillarQuantity quantity);
+SIGHTLINE_API std::string_view to_string(PillarPreset preset);
+SIGHTLINE_API Result<PillarQuantity> parse_pillar_quantity(std::string_view name);
+SIGHTLINE_API Result<PillarPreset> parse_pillar_preset(std::string_view name);
 
 struct PillarOptions {
   /// 1 to kMaxPillarFeatures, in the order in which the network reads them.
@@ -73,30 +77,31 @@ struct PillarOptions {
 };
 
 /// Names the first option that breaks a rule.
-Status validate(const PillarOptions& options);
+SIGHTLINE_API Status validate(const PillarOptions& options);
 
 /// Turns padded voxels into a pillar encoder's input: dense float32 [pillars, max_points,
 /// features], in which unused slots are zero in every feature. A feature that needs a value which
 /// the points lack is an error. One thread at a time may use an object.
 class PillarStage {
  public:
-  static Result<PillarStage> create(const PillarOptions& options, const Context& context = {});
+  SIGHTLINE_API static Result<PillarStage> create(const PillarOptions& options,
+                                                  const Context& context = {});
 
-  PillarStage(PillarStage&& other) noexcept;
-  PillarStage& operator=(PillarStage&& other) noexcept;
-  ~PillarStage();
+  SIGHTLINE_API PillarStage(PillarStage&& other) noexcept;
+  SIGHTLINE_API PillarStage& operator=(PillarStage&& other) noexcept;
+  SIGHTLINE_API ~PillarStage();
 
   /// After this, up to `pillars` pillars of up to `max_points` points allocate nothing.
-  Status reserve(std::int64_t pillars, int max_points, Growth growth = Growth::kGrow);
+  SIGHTLINE_API Status reserve(std::int64_t pillars, int max_points, Growth growth = Growth::kGrow);
 
   /// `features` belongs to the stage: it is valid until that next runs, reserves or is destroyed.
-  Status run(const Voxels& pillars, ConstTensorView& features);
+  SIGHTLINE_API Status run(const Voxels& pillars, ConstTensorView& features);
 
   /// The same into the caller's memory, of which every element is written. It may have more
   /// rows than there are pillars, as a network's fixed input does; those become zero.
-  Status write(const Voxels& pillars, const TensorView& features);
+  SIGHTLINE_API Status write(const Voxels& pillars, const TensorView& features);
 
-  const PillarOptions& options() const;
+  SIGHTLINE_API const PillarOptions& options() const;
 
  private:
   class Impl;
@@ -110,20 +115,20 @@ class PillarStage {
 class PillarScatter {
  public:
   /// `grid` is one cell tall, and the canvas has at most 2^31 - 1 elements.
-  static Result<PillarScatter> create(const VoxelOptions& grid, int channels,
-                                      const Context& context = {});
+  SIGHTLINE_API static Result<PillarScatter> create(const VoxelOptions& grid, int channels,
+                                                    const Context& context = {});
 
-  PillarScatter(PillarScatter&& other) noexcept;
-  PillarScatter& operator=(PillarScatter&& other) noexcept;
-  ~PillarScatter();
+  SIGHTLINE_API PillarScatter(PillarScatter&& other) noexcept;
+  SIGHTLINE_API PillarScatter& operator=(PillarScatter&& other) noexcept;
+  SIGHTLINE_API ~PillarScatter();
 
   /// `features` is float32 [pillars, channels] and `coords` is int32 [pillars, 3] as z, y, x, both
   /// with any strides. Of two pillars in one cell the later stays. A cell off the grid is an error
   /// if `coords` is on the host; on a device, where that would take a wait, its pillar is left out.
   /// `canvas` is dense float32 [channels, cells in y, cells in x] and belongs to this
   /// object: it is valid until that next runs or is destroyed.
-  Status run(const ConstTensorView& features, const ConstTensorView& coords,
-             ConstTensorView& canvas);
+  SIGHTLINE_API Status run(const ConstTensorView& features, const ConstTensorView& coords,
+                           ConstTensorView& canvas);
 
  private:
   class Impl;

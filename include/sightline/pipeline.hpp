@@ -16,6 +16,7 @@
 #include "sightline/config.hpp"
 #include "sightline/context.hpp"
 #include "sightline/detections.hpp"
+#include "sightline/export.hpp"
 #include "sightline/head_tensors.hpp"
 #include "sightline/network.hpp"
 #include "sightline/points.hpp"
@@ -30,64 +31,65 @@ namespace sightline {
 class Pipeline {
  public:
   /// Runs where `config.runtime` says, and reserves `config.capacity`.
-  static Result<Pipeline> create(const PipelineConfig& config);
+  SIGHTLINE_API static Result<Pipeline> create(const PipelineConfig& config);
   /// Runs on `context` instead, which brings the back end, stream, threads and logger.
-  static Result<Pipeline> create(const PipelineConfig& config, const Context& context);
-  Pipeline(Pipeline&& other) noexcept;
-  Pipeline& operator=(Pipeline&& other) noexcept;
-  ~Pipeline();
+  SIGHTLINE_API static Result<Pipeline> create(const PipelineConfig& config,
+                                               const Context& context);
+  SIGHTLINE_API Pipeline(Pipeline&& other) noexcept;
+  SIGHTLINE_API Pipeline& operator=(Pipeline&& other) noexcept;
+  SIGHTLINE_API ~Pipeline();
 
   /// After this, a frame within `capacity` allocates nothing, given a Detections with room for
   /// its result. A larger frame makes the object grow, or fails if the capacity is fixed.
-  Status reserve(const CapacityConfig& capacity);
+  SIGHTLINE_API Status reserve(const CapacityConfig& capacity);
 
   /// An empty Detections with room for the result of any frame within the present capacity.
-  Result<Detections> make_detections() const;
+  SIGHTLINE_API Result<Detections> make_detections() const;
 
   /// The network that run() sends a cloud through, for an anchor or centre head. Null removes it.
-  void set_network(std::shared_ptr<Network> network);
+  SIGHTLINE_API void set_network(std::shared_ptr<Network> network);
 
   /// Detects boxes in a cloud on the host or a CUDA context's device, and returns once `detections`
   /// is complete. A failure leaves `detections` empty, the sweeps as they were and the object
   /// usable. It is an error if the head takes no cloud, or needs a network and has none.
-  Status run(const Frame& frame, Detections& detections);
+  SIGHTLINE_API Status run(const Frame& frame, Detections& detections);
 
   /// The same for one frame's tensors of an anchor or centre head, on the host or the context's
   /// device. HeadDecoder::run has the rules.
-  Status run(const HeadTensors& tensors, Detections& detections);
+  SIGHTLINE_API Status run(const HeadTensors& tensors, Detections& detections);
 
   /// Makes `results` as long as the tensors' batch, and fills one for each frame. A failure leaves
   /// them all empty.
-  Status run_batch(const HeadTensors& tensors, std::vector<Detections>& results);
+  SIGHTLINE_API Status run_batch(const HeadTensors& tensors, std::vector<Detections>& results);
 
   /// The same for ready-made boxes in host memory. They skip the head, whatever its type, and go
   /// through its CandidateFilter and the NMS steps.
   ///
   /// Boxes without labels all have label 0. If the config has classes, a label that is not an
   /// index into them fails the frame.
-  Status run(const CandidatesView& candidates, Detections& detections);
+  SIGHTLINE_API Status run(const CandidatesView& candidates, Detections& detections);
 
   /// Takes such a cloud as far as the input of the caller's own network, which prepared() then
   /// holds. The network's output goes to run(). A failure leaves the sweeps as they were.
   ///
   /// With a CUDA context, the tensors lie on the device and are complete in the order of its
   /// stream. A cloud on the device must stay as it is until the stream has done that work.
-  Status prepare(const Frame& frame);
+  SIGHTLINE_API Status prepare(const Frame& frame);
 
   /// The last cloud that prepare() or run() took. Empty if a stage failed on it.
-  const PreparedFrame& prepared() const;
+  SIGHTLINE_API const PreparedFrame& prepared() const;
 
   /// Forgets all past sweeps, for a new sequence.
-  void reset();
+  SIGHTLINE_API void reset();
 
   /// The candidates of the last run, as float32 with labels: what Detections::candidate_indices
   /// points into. Empty after a failure. For the caller's boxes and the geometric head these are
   /// all of them, before the filter. For an anchor or centre head they are those that enter NMS.
-  const Candidates& candidates() const;
+  SIGHTLINE_API const Candidates& candidates() const;
 
   /// The config that the object was made from.
-  const PipelineConfig& config() const;
-  const Context& context() const;
+  SIGHTLINE_API const PipelineConfig& config() const;
+  SIGHTLINE_API const Context& context() const;
 
  private:
   class Impl;

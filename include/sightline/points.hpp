@@ -1,10 +1,14 @@
 // Non-owning views of point clouds. Coordinates are metres, in a right-handed frame with z up.
+//
+// The types here are plain values, which threads may share while none changes them. A view's memory
+// must stay unchanged while a call reads it.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <optional>
 
+#include "sightline/export.hpp"
 #include "sightline/tensor.hpp"
 
 namespace sightline {
@@ -26,20 +30,24 @@ struct PointsView {
   std::int64_t count = 0;
   std::int64_t step = 0;
   std::array<PointField, kMaxPointFields> fields{};
+  /// 3 to kMaxPointFields.
   int field_count = 0;
   Device device;
 
   /// A dense float32 [count, values_per_point] array on the host.
-  static PointsView from_floats(const float* first, std::int64_t count, int values_per_point);
+  SIGHTLINE_API static PointsView from_floats(const float* first, std::int64_t count,
+                                              int values_per_point);
 
   /// Records on the host, such as `from_records(p, n, 32, {{0}, {4}, {8}, {16,
   /// DataType::kUint8}})`.
-  static PointsView from_records(const void* first, std::int64_t count, std::int64_t step,
-                                 std::initializer_list<PointField> fields);
+  SIGHTLINE_API static PointsView from_records(const void* first, std::int64_t count,
+                                               std::int64_t step,
+                                               std::initializer_list<PointField> fields);
 };
 
 /// A rigid transform: rotate, then translate.
 struct Pose {
+  /// Metres.
   std::array<double, 3> translation{0, 0, 0};
   /// A unit quaternion.
   std::array<double, 4> rotation_wxyz{1, 0, 0, 0};

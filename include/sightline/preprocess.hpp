@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "sightline/context.hpp"
+#include "sightline/export.hpp"
 #include "sightline/points.hpp"
 #include "sightline/status.hpp"
 
@@ -53,7 +54,7 @@ struct PreprocessOptions {
 
 /// Names the first option that breaks a rule. Here and in a Frame, a pose is finite and its
 /// quaternion has a length within 0.01 of 1; it is normalised before use.
-Status validate(const PreprocessOptions& options);
+SIGHTLINE_API Status validate(const PreprocessOptions& options);
 
 struct PreprocessedCloud {
   /// Dense float32 x, y, z, intensity (0 if the scan has none) and time lag in seconds, on the
@@ -84,30 +85,31 @@ struct PreprocessedCloud {
 /// The first and the third each warn once in an object's life, through the context's logger.
 class Preprocessor {
  public:
-  static Result<Preprocessor> create(const PreprocessOptions& options, const Context& context = {});
+  SIGHTLINE_API static Result<Preprocessor> create(const PreprocessOptions& options,
+                                                   const Context& context = {});
 
-  Preprocessor(Preprocessor&& other) noexcept;
-  Preprocessor& operator=(Preprocessor&& other) noexcept;
-  ~Preprocessor();
+  SIGHTLINE_API Preprocessor(Preprocessor&& other) noexcept;
+  SIGHTLINE_API Preprocessor& operator=(Preprocessor&& other) noexcept;
+  SIGHTLINE_API ~Preprocessor();
 
   /// After this, scans of up to `points` points each allocate nothing. The history is kept.
-  Status reserve(std::int64_t points, Growth growth = Growth::kGrow);
+  SIGHTLINE_API Status reserve(std::int64_t points, Growth growth = Growth::kGrow);
 
   /// The frame's points lie on the host or a CUDA context's device, and are not this object's own
   /// output. Unless they pass through, they are fetched to the host. A failure leaves `cloud`
   /// empty.
-  Status run(const Frame& frame, PreprocessedCloud& cloud);
+  SIGHTLINE_API Status run(const Frame& frame, PreprocessedCloud& cloud);
 
   /// Puts the history back to what it was before the last run, as when a later stage has failed.
-  void undo_last_run();
+  SIGHTLINE_API void undo_last_run();
 
   /// Forgets all sweeps, for a new sequence.
-  void reset();
+  SIGHTLINE_API void reset();
 
   /// Whether the options leave nothing to do. Then no scan is copied, and no capacity applies.
-  bool passes_through() const;
+  SIGHTLINE_API bool passes_through() const;
 
-  const PreprocessOptions& options() const;
+  SIGHTLINE_API const PreprocessOptions& options() const;
 
  private:
   class Impl;

@@ -1,10 +1,15 @@
 // How every fallible call reports failure. The library does not throw, abort or print.
+//
+// Only a call that returns no Status or Result, such as a container's, may throw std::bad_alloc.
+// Threads may share a Status or a Result while none changes it.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "sightline/export.hpp"
 
 namespace sightline {
 
@@ -19,7 +24,7 @@ enum class StatusCode {
   kIoFailure,         ///< A file could not be read or written.
 };
 
-std::string_view to_string(StatusCode code);
+SIGHTLINE_API std::string_view to_string(StatusCode code);
 
 /// Success, or a code with a message that names the operation, the value and the rule.
 class [[nodiscard]] Status {

@@ -2,6 +2,9 @@
 //
 // A pair's decision is what its formula gives in float64 on the float32 inputs, so every strategy,
 // instruction set, thread count and back end decides alike.
+//
+// Units and axes are those of boxes.hpp. A rule is a plain value, which threads may share while
+// none changes it.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +12,7 @@
 #include <string_view>
 
 #include "sightline/boxes.hpp"
+#include "sightline/export.hpp"
 #include "sightline/status.hpp"
 
 namespace sightline {
@@ -22,8 +26,8 @@ enum class Metric {
 };
 
 /// "iou_bev", "iou_3d", "iou_aligned", "circle" or "on_sight".
-std::string_view to_string(Metric metric);
-Result<Metric> parse_metric(std::string_view name);
+SIGHTLINE_API std::string_view to_string(Metric metric);
+SIGHTLINE_API Result<Metric> parse_metric(std::string_view name);
 
 /// Settings of Metric::kOnSight. The defaults give Ascend DrivingSDK's results.
 struct OnSightOptions {
@@ -53,6 +57,6 @@ struct SuppressionRule {
 };
 
 /// Fails if a threshold or an on_sight setting is out of its range.
-Status validate(const SuppressionRule& rule);
+SIGHTLINE_API Status validate(const SuppressionRule& rule);
 
 }  // namespace sightline

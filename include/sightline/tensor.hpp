@@ -1,4 +1,7 @@
 // Non-owning views of strided tensors, on the host or on a device.
+//
+// Values have the units of the call that takes them. Any thread may call the functions here, and
+// threads may share a view while none writes through it.
 #pragma once
 
 #include <array>
@@ -8,6 +11,8 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+
+#include "sightline/export.hpp"
 
 namespace sightline {
 
@@ -37,16 +42,16 @@ struct BFloat16 {
   std::uint16_t bits = 0;
 };
 
-float to_float(Float16 value);
-float to_float(BFloat16 value);
+SIGHTLINE_API float to_float(Float16 value);
+SIGHTLINE_API float to_float(BFloat16 value);
 /// Rounds to the nearest value, ties to even.
-Float16 to_float16(float value);
-BFloat16 to_bfloat16(float value);
+SIGHTLINE_API Float16 to_float16(float value);
+SIGHTLINE_API BFloat16 to_bfloat16(float value);
 
 /// Bytes in one element.
-std::size_t size_of(DataType type);
+SIGHTLINE_API std::size_t size_of(DataType type);
 /// NumPy's name, such as "float32".
-std::string_view to_string(DataType type);
+SIGHTLINE_API std::string_view to_string(DataType type);
 
 template <class T>
 constexpr DataType data_type_of() {
@@ -81,7 +86,7 @@ struct Device {
 };
 
 /// "cpu", "cuda:0" and so on.
-std::string to_string(Device device);
+SIGHTLINE_API std::string to_string(Device device);
 
 inline constexpr int kMaxRank = 8;
 
@@ -121,11 +126,11 @@ class Dims {
 };
 
 /// "[7, 100]".
-std::string to_string(const Dims& dims);
+SIGHTLINE_API std::string to_string(const Dims& dims);
 /// The product of a shape's sizes; 1 at rank 0.
-std::int64_t element_count(const Dims& shape);
+SIGHTLINE_API std::int64_t element_count(const Dims& shape);
 /// The strides of a dense row-major tensor.
-Dims contiguous_strides(const Dims& shape);
+SIGHTLINE_API Dims contiguous_strides(const Dims& shape);
 
 /// Use TensorView for outputs and ConstTensorView for inputs. `data` points at the element with
 /// all indices 0 and is aligned for its type. Strides count elements; those of an input may be

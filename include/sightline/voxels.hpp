@@ -8,6 +8,8 @@
 // caller's own outputs may then lie there or on the host; results are views on the device, complete
 // in the order of the context's stream. Input on the device must stay as it is until the stream has
 // done the call's work. With any other context, everything lies on the host.
+//
+// Lengths are metres, in the frame of the points; see points.hpp.
 #pragma once
 
 #include <array>
@@ -15,6 +17,7 @@
 #include <memory>
 
 #include "sightline/context.hpp"
+#include "sightline/export.hpp"
 #include "sightline/points.hpp"
 #include "sightline/status.hpp"
 #include "sightline/tensor.hpp"
@@ -48,10 +51,10 @@ struct VoxelOptions {
 };
 
 /// Names the first option that breaks a rule.
-Status validate(const VoxelOptions& options);
+SIGHTLINE_API Status validate(const VoxelOptions& options);
 
 /// The number of cells in x, y and z. Fails as validate() does.
-Result<std::array<int, 3>> grid_size(const VoxelOptions& options);
+SIGHTLINE_API Result<std::array<int, 3>> grid_size(const VoxelOptions& options);
 
 /// The points that are in no voxel. Each counts once, under the first cause that applies.
 struct DroppedPoints {
@@ -79,18 +82,19 @@ struct VoxelAssignment {
 
 /// One frame's voxels, in memory that this object owns. Pass the same object for every frame and
 /// its memory is used again. Its views are valid until then, or until it is reserved or destroyed.
+/// Threads may share one while none fills or reserves it.
 class Voxels {
  public:
-  Voxels();
-  Voxels(Voxels&& other) noexcept;
-  Voxels& operator=(Voxels&& other) noexcept;
-  ~Voxels();
+  SIGHTLINE_API Voxels();
+  SIGHTLINE_API Voxels(Voxels&& other) noexcept;
+  SIGHTLINE_API Voxels& operator=(Voxels&& other) noexcept;
+  SIGHTLINE_API ~Voxels();
 
   /// Empties it. After this, a Voxelizer with these options fills it from up to `points` points of
   /// `values_per_point` values without allocating. Unless `context` is that of a Voxelizer on a
   /// device, its first run makes this room there.
-  Status reserve(const VoxelOptions& options, std::int64_t points, int values_per_point,
-                 const Context& context = {});
+  SIGHTLINE_API Status reserve(const VoxelOptions& options, std::int64_t points,
+                               int values_per_point, const Context& context = {});
 
   std::int64_t size() const { return assignment_.voxel_count; }
   /// Dense float32: [voxels, max_points, values] if padded, [voxels, values] for means, and
@@ -121,30 +125,31 @@ class Voxels {
 /// gather() waits only if a view is on the host.
 class Voxelizer {
  public:
-  static Result<Voxelizer> create(const VoxelOptions& options, const Context& context = {});
+  SIGHTLINE_API static Result<Voxelizer> create(const VoxelOptions& options,
+                                                const Context& context = {});
 
-  Voxelizer(Voxelizer&& other) noexcept;
-  Voxelizer& operator=(Voxelizer&& other) noexcept;
-  ~Voxelizer();
+  SIGHTLINE_API Voxelizer(Voxelizer&& other) noexcept;
+  SIGHTLINE_API Voxelizer& operator=(Voxelizer&& other) noexcept;
+  SIGHTLINE_API ~Voxelizer();
 
   /// After this, a cloud of up to `points` points allocates nothing here. See Voxels::reserve too.
   /// On a device, the room for host records of over 32 bytes and for a host output is made on use.
-  Status reserve(std::int64_t points, Growth growth = Growth::kGrow);
+  SIGHTLINE_API Status reserve(std::int64_t points, Growth growth = Growth::kGrow);
 
-  Status run(const PointsView& points, Voxels& voxels);
+  SIGHTLINE_API Status run(const PointsView& points, Voxels& voxels);
 
   /// The first half of run(), for callers who keep the values in memory of their own and need the
   /// number of voxels to make it. The views belong to the voxelizer: they are valid until it next
   /// assigns, runs, reserves or is destroyed.
-  Status assign(const PointsView& points, VoxelAssignment& assignment);
+  SIGHTLINE_API Status assign(const PointsView& points, VoxelAssignment& assignment);
 
   /// The second half: writes every element of `values`, which need not be cleared first. It is
   /// dense float32, shaped as Voxels::values(), and does not overlap the points. It may
   /// have more rows than there are voxels, as a network's fixed input does; those become zero.
   /// `points` are those of the last assign(), though any of their fields may be listed.
-  Status gather(const PointsView& points, const TensorView& values);
+  SIGHTLINE_API Status gather(const PointsView& points, const TensorView& values);
 
-  const VoxelOptions& options() const;
+  SIGHTLINE_API const VoxelOptions& options() const;
 
  private:
   class Impl;

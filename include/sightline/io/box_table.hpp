@@ -1,4 +1,7 @@
 // Reading and writing tables of boxes. docs/file-formats.md describes the formats.
+//
+// Units and axes are those of boxes.hpp. Boxes stay in the file's frame. Any threads may call the
+// functions at once, as long as none writes a file that another uses.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +11,7 @@
 
 #include "sightline/boxes.hpp"
 #include "sightline/detections.hpp"
+#include "sightline/export.hpp"
 #include "sightline/status.hpp"
 
 namespace sightline::io {
@@ -45,20 +49,21 @@ struct BoxTable {
 /// Reads a .csv file with named columns, a .json file of write_json, or an .npy array whose rows
 /// are x, y, z, dx, dy, dz, yaw, score and perhaps a label. A failure's message starts with the
 /// path, and the line in a CSV.
-Result<BoxTable> read_box_table(const std::filesystem::path& path,
-                                const BoxTableOptions& options = {});
+SIGHTLINE_API Result<BoxTable> read_box_table(const std::filesystem::path& path,
+                                              const BoxTableOptions& options = {});
 
 /// The given rows, in the given order: with NmsResult::kept, the boxes that NMS keeps.
-Result<BoxTable> select_rows(const BoxTable& table, const std::vector<std::int64_t>& rows);
+SIGHTLINE_API Result<BoxTable> select_rows(const BoxTable& table,
+                                           const std::vector<std::int64_t>& rows);
 
 /// The columns x,y,z,dx,dy,dz,yaw,score,label and then the extras; no label column if the boxes
 /// have no labels. Numbers are the shortest text that reads back as the same float32, under any
 /// locale. A label without a name is written as its number.
-Result<std::string> format_csv(const BoxTable& table);
+SIGHTLINE_API Result<std::string> format_csv(const BoxTable& table);
 
 /// Replaces the file with format_csv's text, whole or not at all. Its folder must exist.
-Status write_csv(const std::filesystem::path& path, const BoxTable& table);
-Status write_csv(const std::filesystem::path& path, const Detections& detections,
-                 const std::vector<std::string>& class_names);
+SIGHTLINE_API Status write_csv(const std::filesystem::path& path, const BoxTable& table);
+SIGHTLINE_API Status write_csv(const std::filesystem::path& path, const Detections& detections,
+                               const std::vector<std::string>& class_names);
 
 }  // namespace sightline::io

@@ -1,4 +1,7 @@
 // Reading recorded point clouds. docs/file-formats.md describes the formats.
+//
+// Points keep the file's units and frame; the stages expect those of points.hpp. Any threads may
+// call the functions at once.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "sightline/export.hpp"
 #include "sightline/points.hpp"
 #include "sightline/status.hpp"
 
@@ -79,14 +83,15 @@ struct PointCloud {
 
 /// Whether the name ends in .bin, .pcd or .ply, in any letter case. An .npy file may hold a cloud
 /// or a table of boxes; see npy_columns.
-bool has_cloud_extension(const std::filesystem::path& path);
+SIGHTLINE_API bool has_cloud_extension(const std::filesystem::path& path);
 
 /// The columns of an .npy file's array of two axes, or 0 if the array is structured, with named
 /// fields. Reads only the header. A failure's message starts with the path.
-Result<std::int64_t> npy_columns(const std::filesystem::path& path);
+SIGHTLINE_API Result<std::int64_t> npy_columns(const std::filesystem::path& path);
 
 /// Reads a KITTI .bin, a nuScenes .pcd.bin, a .pcd, a .ply or an .npy file, chosen by the end of
 /// its name. An empty .bin is a cloud without points. A failure's message starts with the path.
-Result<PointCloud> read_cloud(const std::filesystem::path& path, const CloudOptions& options = {});
+SIGHTLINE_API Result<PointCloud> read_cloud(const std::filesystem::path& path,
+                                            const CloudOptions& options = {});
 
 }  // namespace sightline::io

@@ -1,6 +1,9 @@
 // KITTI's calibration and label files. docs/results.md describes them.
 //
 // A failure's message starts with the path, and the line if there is one.
+//
+// Boxes are in the lidar's frame, with the units and axes of boxes.hpp. Any threads may call the
+// functions at once, as long as none writes a file that another uses.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +14,7 @@
 
 #include "sightline/conversions.hpp"
 #include "sightline/detections.hpp"
+#include "sightline/export.hpp"
 #include "sightline/io/box_table.hpp"
 #include "sightline/status.hpp"
 
@@ -20,16 +24,16 @@ namespace sightline::io {
 inline constexpr std::int64_t kMaxCalibrationBytes = std::int64_t{1} << 20;
 
 /// Reads a file of the object or the tracking benchmark. KittiCamera::create accepts the result.
-Result<KittiCalibration> read_kitti_calibration(const std::filesystem::path& path);
+SIGHTLINE_API Result<KittiCalibration> read_kitti_calibration(const std::filesystem::path& path);
 
 /// The path of a frame's calibration: `file_or_folder` itself if it is a file, and otherwise the
 /// folder's 000008.txt for a frame named 000008 or 000008.bin. Fails if there is no such file.
-Result<std::filesystem::path> find_kitti_calibration(const std::filesystem::path& file_or_folder,
-                                                     std::string_view frame_name);
+SIGHTLINE_API Result<std::filesystem::path> find_kitti_calibration(
+    const std::filesystem::path& file_or_folder, std::string_view frame_name);
 
 /// Finds and reads a frame's calibration, and makes its camera.
-Result<KittiCamera> load_kitti_camera(const std::filesystem::path& file_or_folder,
-                                      std::string_view frame_name);
+SIGHTLINE_API Result<KittiCamera> load_kitti_camera(const std::filesystem::path& file_or_folder,
+                                                    std::string_view frame_name);
 
 struct KittiLabelOptions {
   /// Pixels. Image boxes are clamped to this size.
@@ -48,17 +52,18 @@ struct KittiLabelCounts {
 
 /// Replaces the file, whole or not at all, with a line for each box of the lidar's frame. No boxes
 /// give an empty file. White space in a class name becomes "_". Its folder must exist.
-Result<KittiLabelCounts> write_kitti_labels(const std::filesystem::path& path,
-                                            const BoxTable& table, const KittiCamera& camera,
-                                            const KittiLabelOptions& options = {});
-Result<KittiLabelCounts> write_kitti_labels(const std::filesystem::path& path,
-                                            const Detections& detections,
-                                            const std::vector<std::string>& class_names,
-                                            const KittiCamera& camera,
-                                            const KittiLabelOptions& options = {});
+SIGHTLINE_API Result<KittiLabelCounts> write_kitti_labels(const std::filesystem::path& path,
+                                                          const BoxTable& table,
+                                                          const KittiCamera& camera,
+                                                          const KittiLabelOptions& options = {});
+SIGHTLINE_API Result<KittiLabelCounts> write_kitti_labels(
+    const std::filesystem::path& path, const Detections& detections,
+    const std::vector<std::string>& class_names, const KittiCamera& camera,
+    const KittiLabelOptions& options = {});
 
 /// Reads labels or results into the lidar's frame, without the DontCare lines. A file without
 /// scores gives each box a score of 1, and BoxTable::has_scores false.
-Result<BoxTable> read_kitti_labels(const std::filesystem::path& path, const KittiCamera& camera);
+SIGHTLINE_API Result<BoxTable> read_kitti_labels(const std::filesystem::path& path,
+                                                 const KittiCamera& camera);
 
 }  // namespace sightline::io

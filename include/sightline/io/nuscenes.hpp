@@ -1,4 +1,7 @@
 // A submission to nuScenes' detection benchmark. docs/results.md describes it.
+//
+// Units and axes are those of boxes.hpp. Velocities are metres a second. Any threads may call the
+// free functions at once.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sightline/export.hpp"
 #include "sightline/io/box_table.hpp"
 #include "sightline/io/poses.hpp"
 #include "sightline/points.hpp"
@@ -41,28 +45,29 @@ struct NuScenesCounts {
 
 /// Fails unless each is one of the benchmark's ten classes, in any letter case. Call it before a
 /// long run.
-Status check_nuscenes_classes(const std::vector<std::string>& class_names);
+SIGHTLINE_API Status check_nuscenes_classes(const std::vector<std::string>& class_names);
 
 /// Writes a submission one sample at a time, and keeps only their tokens in memory. One thread at a
 /// time may use it. Failures' messages start with the path.
 class NuScenesWriter {
  public:
   /// The file's folder must exist. The file itself is not touched before finish().
-  static Result<NuScenesWriter> create(const std::filesystem::path& path,
-                                       const NuScenesOptions& options = {});
+  SIGHTLINE_API static Result<NuScenesWriter> create(const std::filesystem::path& path,
+                                                     const NuScenesOptions& options = {});
 
-  NuScenesWriter(NuScenesWriter&&) noexcept;
-  NuScenesWriter& operator=(NuScenesWriter&&) noexcept;
+  SIGHTLINE_API NuScenesWriter(NuScenesWriter&&) noexcept;
+  SIGHTLINE_API NuScenesWriter& operator=(NuScenesWriter&&) noexcept;
   /// Without finish(), leaves nothing behind.
-  ~NuScenesWriter();
+  SIGHTLINE_API ~NuScenesWriter();
 
   /// Adds a sample's boxes, which are in the lidar's frame, best first. Their velocity is the
   /// extras "vx" and "vy", or 0 if those are absent or not finite. A sample that is refused, as for
   /// a token that came before or an unknown class, changes nothing.
-  Status add(std::string_view sample_token, const Pose& global_from_lidar, const BoxTable& table);
+  SIGHTLINE_API Status add(std::string_view sample_token, const Pose& global_from_lidar,
+                           const BoxTable& table);
 
   /// Replaces the file, whole or not at all. Later calls of add() and finish() fail.
-  Result<NuScenesCounts> finish();
+  SIGHTLINE_API Result<NuScenesCounts> finish();
 
  private:
   struct State;
@@ -72,12 +77,14 @@ class NuScenesWriter {
 
 /// One sample's boxes in the lidar's frame, with the extras "vx" and "vy". It holds only that
 /// sample in memory, but parses the file up to it. Fails if the file has no such sample.
-Result<BoxTable> read_nuscenes_sample(const std::filesystem::path& path,
-                                      std::string_view sample_token, const Pose& global_from_lidar);
+SIGHTLINE_API Result<BoxTable> read_nuscenes_sample(const std::filesystem::path& path,
+                                                    std::string_view sample_token,
+                                                    const Pose& global_from_lidar);
 
 /// Calls `visit` with each sample that has a row in `poses`, in the file's order and in one pass,
 /// until it fails. Its failures pass through.
-Status for_each_nuscenes_sample(const std::filesystem::path& path, const PoseTable& poses,
-                                const std::function<Status(const FramePose&, BoxTable)>& visit);
+SIGHTLINE_API Status
+for_each_nuscenes_sample(const std::filesystem::path& path, const PoseTable& poses,
+                         const std::function<Status(const FramePose&, BoxTable)>& visit);
 
 }  // namespace sightline::io

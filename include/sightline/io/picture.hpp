@@ -1,4 +1,7 @@
 // A picture of a frame from above, with +x to the right and +y up.
+//
+// Points and boxes share one frame, with the units and axes of boxes.hpp. Any threads may call the
+// functions at once, as long as none writes a file that another uses.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +10,7 @@
 #include <vector>
 
 #include "sightline/boxes.hpp"
+#include "sightline/export.hpp"
 #include "sightline/points.hpp"
 #include "sightline/status.hpp"
 
@@ -48,9 +52,9 @@ struct Image {
 
 /// The view is fitted to the bulk of the points and to the boxes. Far outliers do not widen it,
 /// and points and boxes that are not finite are left out. One scene always gives one image.
-Result<Image> draw_top_down(const Scene& scene, const PictureOptions& options = {});
+SIGHTLINE_API Result<Image> draw_top_down(const Scene& scene, const PictureOptions& options = {});
 
 /// Replaces the file, whole or not at all. Its folder must exist.
-Status write_png(const std::filesystem::path& path, const Image& image);
+SIGHTLINE_API Status write_png(const std::filesystem::path& path, const Image& image);
 
 }  // namespace sightline::io

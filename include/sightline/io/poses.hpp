@@ -1,4 +1,6 @@
 // A table of each frame's stamp and pose. docs/results.md has its columns.
+//
+// Stamps are nanoseconds and translations metres, as in points.hpp. Any thread may call read_poses.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "sightline/export.hpp"
 #include "sightline/points.hpp"
 #include "sightline/status.hpp"
 
@@ -30,12 +33,12 @@ struct FramePose {
 class PoseTable {
  public:
   /// In the file's order; at least one.
-  const std::vector<FramePose>& rows() const;
+  SIGHTLINE_API const std::vector<FramePose>& rows() const;
 
   /// The row of an input or a result, given its path, file name or stem: folders and extensions
   /// such as .pcd.bin count only to choose among rows of one name. Fails if no row or several fit,
   /// with a message that starts with the table's path.
-  Result<FramePose> find(const std::filesystem::path& input) const;
+  SIGHTLINE_API Result<FramePose> find(const std::filesystem::path& input) const;
 
  private:
   friend Result<PoseTable> read_poses(const std::filesystem::path& path);
@@ -46,6 +49,6 @@ class PoseTable {
 
 /// Reads a CSV with named columns, under the limits of a box table. A failure's message starts with
 /// the path, and the line if there is one.
-Result<PoseTable> read_poses(const std::filesystem::path& path);
+SIGHTLINE_API Result<PoseTable> read_poses(const std::filesystem::path& path);
 
 }  // namespace sightline::io

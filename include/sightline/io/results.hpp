@@ -1,4 +1,7 @@
 // One frame's boxes as JSON, which read_box_table reads back. docs/results.md has the format.
+//
+// Units and axes are those of boxes.hpp. Any threads may call the functions at once, as long as
+// none writes a file that another uses.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +11,7 @@
 #include <vector>
 
 #include "sightline/detections.hpp"
+#include "sightline/export.hpp"
 #include "sightline/io/box_table.hpp"
 #include "sightline/status.hpp"
 
@@ -28,15 +32,16 @@ struct FrameInfo {
 /// Numbers are the shortest text that reads back as the same float32, under any locale. NaN is
 /// null, and the infinities are "Infinity" and "-Infinity". A label without a name is written as
 /// its number. Bytes that are not UTF-8 become U+FFFD. Fails if an extra has another key's name.
-Result<std::string> format_json(const BoxTable& table, const FrameInfo& info = {});
-Result<std::string> format_json(const Detections& detections,
-                                const std::vector<std::string>& class_names,
-                                const FrameInfo& info = {});
+SIGHTLINE_API Result<std::string> format_json(const BoxTable& table, const FrameInfo& info = {});
+SIGHTLINE_API Result<std::string> format_json(const Detections& detections,
+                                              const std::vector<std::string>& class_names,
+                                              const FrameInfo& info = {});
 
 /// Replaces the file with format_json's text, whole or not at all. Its folder must exist.
-Status write_json(const std::filesystem::path& path, const BoxTable& table,
-                  const FrameInfo& info = {});
-Status write_json(const std::filesystem::path& path, const Detections& detections,
-                  const std::vector<std::string>& class_names, const FrameInfo& info = {});
+SIGHTLINE_API Status write_json(const std::filesystem::path& path, const BoxTable& table,
+                                const FrameInfo& info = {});
+SIGHTLINE_API Status write_json(const std::filesystem::path& path, const Detections& detections,
+                                const std::vector<std::string>& class_names,
+                                const FrameInfo& info = {});
 
 }  // namespace sightline::io

@@ -1,4 +1,7 @@
 // A ray-cast lidar scan of a street, for demos and tests that have no recorded data.
+//
+// Points and boxes are in the sensor's frame, with the units and axes of boxes.hpp. Any thread may
+// make a scan.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +9,7 @@
 #include <vector>
 
 #include "sightline/boxes.hpp"
+#include "sightline/export.hpp"
 #include "sightline/points.hpp"
 
 namespace sightline::io {
@@ -33,6 +37,6 @@ struct SimulatedScan {
 /// One turn of a 64-beam lidar, 1.73 m above a street that runs along x: about 120,000 points. The
 /// seed places the objects, and one seed always gives one scan. Throws std::bad_alloc if memory
 /// runs out.
-SimulatedScan simulate_street_scan(std::uint64_t seed = 0);
+SIGHTLINE_API SimulatedScan simulate_street_scan(std::uint64_t seed = 0);
 
 }  // namespace sightline::io

@@ -1,4 +1,7 @@
 // Reading a network's saved output. docs/file-formats.md describes the format.
+//
+// head_options.hpp says what the values mean. Any threads may read files, or one TensorFile, at
+// once.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "sightline/export.hpp"
 #include "sightline/head_tensors.hpp"
 #include "sightline/status.hpp"
 
@@ -25,14 +29,14 @@ struct TensorFileOptions {
 /// Owns the arrays of one file. Moving it keeps their views valid.
 class TensorFile {
  public:
-  TensorFile(TensorFile&& other) noexcept;
-  TensorFile& operator=(TensorFile&& other) noexcept;
-  ~TensorFile();
+  SIGHTLINE_API TensorFile(TensorFile&& other) noexcept;
+  SIGHTLINE_API TensorFile& operator=(TensorFile&& other) noexcept;
+  SIGHTLINE_API ~TensorFile();
 
   /// On the host, in the file's order. float64 is rounded to float32; other types are as saved.
-  const HeadTensors& tensors() const;
+  SIGHTLINE_API const HeadTensors& tensors() const;
   /// The names of the file's other entries.
-  const std::vector<std::string>& skipped() const;
+  SIGHTLINE_API const std::vector<std::string>& skipped() const;
 
  private:
   friend Result<TensorFile> read_tensors(const std::filesystem::path&, const TensorFileOptions&);
@@ -43,7 +47,7 @@ class TensorFile {
 
 /// Reads an .npz file, as numpy.savez and numpy.savez_compressed write it. A failure's message
 /// starts with the path.
-Result<TensorFile> read_tensors(const std::filesystem::path& path,
-                                const TensorFileOptions& options = {});
+SIGHTLINE_API Result<TensorFile> read_tensors(const std::filesystem::path& path,
+                                              const TensorFileOptions& options = {});
 
 }  // namespace sightline::io
