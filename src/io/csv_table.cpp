@@ -51,9 +51,9 @@ class LabelReader {
   std::int64_t first_empty_line_ = 0;
 };
 
-class TableReader {
+class CsvTableReader {
  public:
-  explicit TableReader(const CsvHeader& header) : header_(header) {
+  explicit CsvTableReader(const CsvHeader& header) : header_(header) {
     table_.has_scores = header.positions[kScoreColumn].has_value();
     table_.ignored_columns = header.ignored;
     for (int column = kFirstExtraColumn; column < kColumnCount; ++column) {
@@ -122,7 +122,7 @@ Result<BoxTable> parse_csv_table(std::string_view text, const BoxTableOptions& o
     return header->lacks(kColumnNames[column],
                          "x, y, z, dx, dy, dz, yaw and score, in metres and radians");
   }
-  TableReader reader(*header);
+  CsvTableReader reader(*header);
   SIGHTLINE_TRY(for_each_record(*header, [&](const CsvRow& cells, std::int64_t line) {
     return reader.read_row(cells, line);
   }));

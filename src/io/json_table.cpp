@@ -29,9 +29,9 @@ std::optional<float> float_of(const JsonEvent& event) {
 }
 
 /// Takes the keys in any order, since tools that rewrite JSON may sort them.
-class TableReader {
+class JsonTableReader {
  public:
-  explicit TableReader(const BoxTableOptions& options) : required_(required_columns(options)) {}
+  explicit JsonTableReader(const BoxTableOptions& options) : required_(required_columns(options)) {}
 
   Status read(const JsonEvent& event) {
     if (event.path.empty()) return event.expect(Kind::kObject, "an object");
@@ -170,7 +170,7 @@ Result<BoxTable> parse_json_table(std::string_view text, const BoxTableOptions& 
   if (std::count(text.begin(), text.end(), '{') > kMaxTableRows + kMaxTableColumns) {
     return invalid_argument("there are more than {} objects, which is the limit", kMaxTableRows);
   }
-  TableReader reader(options);
+  JsonTableReader reader(options);
   const auto visit = [&](const JsonEvent& event) -> Result<bool> {
     SIGHTLINE_TRY(reader.read(event));
     return true;

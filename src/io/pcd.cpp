@@ -122,7 +122,7 @@ Status parse_extent(const Entries& entries, PcdHeader& header) {
                           width * header.rows, width, header.rows);
 }
 
-Result<PcdHeader> read_header(CloudStream& stream) {
+Result<PcdHeader> read_pcd_header(CloudStream& stream) {
   Result<Entries> entries = read_entries(stream);
   SIGHTLINE_TRY(entries.status());
   Result<FileFields> fields = parse_fields(*entries);
@@ -224,7 +224,7 @@ Result<PointCloud> read_compressed(CloudStream& stream, const PcdHeader& header,
 }  // namespace
 
 Result<PointCloud> read_pcd(CloudStream& stream, const CloudOptions& options) {
-  const Result<PcdHeader> header = read_header(stream);
+  const Result<PcdHeader> header = read_pcd_header(stream);
   SIGHTLINE_TRY(header.status());
   if (header->encoding == "ascii") return read_text(stream, *header, options);
   if (header->encoding == "binary") return read_binary(stream, *header, options);

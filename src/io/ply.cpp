@@ -46,7 +46,7 @@ struct PlyHeader {
   bool is_big_endian() const { return encoding == "binary_big_endian"; }
 };
 
-std::optional<DataType> parse_type(std::string_view word) {
+std::optional<DataType> parse_ply_type(std::string_view word) {
   constexpr std::array<std::pair<std::string_view, DataType>, 11> kTypes{{
       {"char", DataType::kInt8},
       {"uchar", DataType::kUint8},
@@ -76,8 +76,8 @@ std::optional<Property> parse_property(const Words& words) {
   const bool is_list = words.size() > 1 && words[1] == "list";
   const std::size_t name_at = is_list ? 4 : 2;
   if (words.size() <= name_at) return std::nullopt;
-  const std::optional<DataType> type = parse_type(words[name_at - 1]);
-  const std::optional<DataType> length_type = is_list ? parse_type(words[2]) : std::nullopt;
+  const std::optional<DataType> type = parse_ply_type(words[name_at - 1]);
+  const std::optional<DataType> length_type = is_list ? parse_ply_type(words[2]) : std::nullopt;
   if (!type || (is_list && !(length_type && is_integer(*length_type)))) return std::nullopt;
   return Property{joined(words, name_at), *type, length_type};
 }
@@ -106,7 +106,7 @@ std::string_view add_header_line(const Words& words, PlyHeader& header) {
   return {};
 }
 
-Result<PlyHeader> read_header(CloudStream& stream) {
+Result<PlyHeader> read_ply_header(CloudStream& stream) {
   constexpr std::string_view kEnd = "end_header";
   Words words;
   SIGHTLINE_TRY(stream.next_header_words(words, kEnd));
@@ -231,7 +231,7 @@ Status read_vertices(CloudStream& stream, const PlyHeader& header, const Element
 }  // namespace
 
 Result<PointCloud> read_ply(CloudStream& stream, const CloudOptions& options) {
-  const Result<PlyHeader> header = read_header(stream);
+  const Result<PlyHeader> header = read_ply_header(stream);
   SIGHTLINE_TRY(header.status());
   const std::vector<Element>& elements = header->elements;
   const auto vertices = std::find_if(elements.begin(), elements.end(),

@@ -60,10 +60,10 @@ Status check_present(const std::vector<std::string>& wanted,
 }
 
 Result<SavedArray> read_header(ZipArchive& archive, std::int64_t index, const std::string& name) {
-  constexpr std::size_t kMostHeaderBytes = 1 << 14;
+  constexpr std::size_t kMostNpyHeaderBytes = 1 << 14;
   Result<ZipEntry> entry = archive.open_entry(index);
   SIGHTLINE_TRY(entry.status());
-  std::string start(std::min(entry->size(), kMostHeaderBytes), '\0');
+  std::string start(std::min(entry->size(), kMostNpyHeaderBytes), '\0');
   SIGHTLINE_TRY(entry->read(start.data(), start.size()));
   if (!starts_as_npy(start)) return failure(StatusCode::kUnsupported, "it is no NumPy array");
   const Result<NpyArray> array = parse_npy(start, entry->size());

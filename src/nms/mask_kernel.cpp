@@ -14,7 +14,7 @@
 
 namespace sightline {
 namespace {
-constexpr std::string_view kOperation = "mask";
+constexpr std::string_view kMaskOperation = "mask";
 }
 
 class MaskKernel::Impl {
@@ -30,19 +30,19 @@ class MaskKernel::Impl {
 
   Status bind(const Tiling& tiling, const BoxesView& boxes, const ConstTensorView& labels) {
     tiling_.reset();
-    SIGHTLINE_TRY(check_tiling(kOperation, tiling));
-    SIGHTLINE_TRY(check_boxes(kOperation, boxes, context_.device()));
+    SIGHTLINE_TRY(check_tiling(kMaskOperation, tiling));
+    SIGHTLINE_TRY(check_boxes(kMaskOperation, boxes, context_.device()));
     if (boxes.count != tiling.box_count ||
         (boxes.type == DataType::kFloat16) != (tiling.key == 2)) {
       return invalid_argument("mask: there are {} {} boxes, but the tiling is for {} with key {}",
                               boxes.count, to_string(boxes.type), tiling.box_count, tiling.key);
     }
-    SIGHTLINE_TRY(check_labels(kOperation, labels, boxes.count, context_.device()));
-    SIGHTLINE_TRY(rule_.check_labels(kOperation, labels.data != nullptr));
+    SIGHTLINE_TRY(check_labels(kMaskOperation, labels, boxes.count, context_.device()));
+    SIGHTLINE_TRY(rule_.check_labels(kMaskOperation, labels.data != nullptr));
     SIGHTLINE_TRY(capacity_.admit(boxes.count, [this](std::int64_t n) { return allocate(n); }));
 
     CandidatesView on_host(boxes, ConstTensorView(), labels);
-    SIGHTLINE_TRY(fetcher_.fetch(kOperation, context_, on_host));
+    SIGHTLINE_TRY(fetcher_.fetch(kMaskOperation, context_, on_host));
     staged_.stage(rule_.get().metric, on_host.boxes, on_host.labels, nullptr,
                   static_cast<int>(boxes.count));
     SIGHTLINE_TRY(writer_->bind(tiling, staged_.columns(), rule_.get()));
@@ -58,7 +58,7 @@ class MaskKernel::Impl {
       return invalid_argument("mask: rows are {} to {}, expected a band within 0 to {}", rows.begin,
                               rows.end, tiling_->box_count);
     }
-    SIGHTLINE_TRY(check_mask(kOperation, mask, rows.size(), *tiling_, context_.device()));
+    SIGHTLINE_TRY(check_mask(kMaskOperation, mask, rows.size(), *tiling_, context_.device()));
     if (rows.size() == 0) return {};
     return writer_->write(*tiling_, rows, nullptr, static_cast<std::int16_t*>(mask.data));
   }
@@ -74,7 +74,7 @@ class MaskKernel::Impl {
   Context context_;
   std::unique_ptr<MaskWriter> writer_;
   CheckedRule rule_;
-  Capacity capacity_{kOperation, "boxes", kMaxBoxes};
+  Capacity capacity_{kMaskOperation, "boxes", kMaxBoxes};
   BoxFetcher fetcher_;
   StagedBoxes staged_;
   /// Set while boxes are bound.

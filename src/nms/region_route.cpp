@@ -4,8 +4,6 @@
 
 namespace sightline {
 
-using cpu::Fate;
-
 void RegionRoute::reserve(std::int64_t boxes) {
   split_.reserve(boxes);
   fate_of_index_.reserve(boxes);
@@ -18,17 +16,17 @@ void RegionRoute::reserve(std::int64_t boxes) {
 bool RegionRoute::run(const PairRule& rule, const CandidatesView& candidates, const Tools& tools,
                       NmsResult& result) {
   const std::int64_t count = candidates.boxes.count;
-  Fate* const fates = fate_of_index_.data();
+  cpu::Fate* const fates = fate_of_index_.data();
   const int regions = split_.split(rule, candidates, tools.staged, fates);
   if (regions == 0) return false;
-  result.invalid = std::count(fates, fates + count, Fate::kDropped);
+  result.invalid = std::count(fates, fates + count, cpu::Fate::kDropped);
 
   for (int region = 0; region < regions; ++region) {
     decide_region(rule, split_.load(region, candidates.has_labels()), tools);
   }
   decide_rest(rule, candidates, tools);
 
-  const std::int32_t kept = sort_with_fate(Fate::kKept, candidates.scores, tools.order);
+  const std::int32_t kept = sort_with_fate(cpu::Fate::kKept, candidates.scores, tools.order);
   result.kept.assign(tools.order.indices(), tools.order.indices() + kept);
   result.suppressed = count - result.invalid - kept;
   return true;
@@ -40,10 +38,10 @@ void RegionRoute::decide_region(const PairRule& rule, const CandidatesView& regi
   const std::int32_t count = tools.order.sort(region.scores);
   const std::int32_t* const order = tools.order.indices();
   const std::uint32_t* const tags = split_.tags();
-  Fate* const here = fate_of_rank_.data();
+  cpu::Fate* const here = fate_of_rank_.data();
   for (std::int32_t rank = 0; rank < count; ++rank) {
-    here[rank] =
-        RegionSplit::is_guest(tags[order[rank]]) ? Fate::kNotDecidedHere : Fate::kUndecided;
+    here[rank] = RegionSplit::is_guest(tags[order[rank]]) ? cpu::Fate::kNotDecidedHere
+                                                          : cpu::Fate::kUndecided;
   }
   tools.staged.stage(rule.metric, region.boxes, region.labels, order, count);
   tools.grid.build(tools.staged.columns(), rule);
@@ -56,21 +54,22 @@ void RegionRoute::decide_region(const PairRule& rule, const CandidatesView& regi
   for (std::int32_t rank = 0; rank < count; ++rank) {
     news[news_count] = rank;
     news_count +=
-        (here[rank] == Fate::kDropped) == RegionSplit::is_guest(tags[order[rank]]) ? 1 : 0;
+        (here[rank] == cpu::Fate::kDropped) == RegionSplit::is_guest(tags[order[rank]]) ? 1 : 0;
   }
-  static_assert(Fate::kDropped < Fate::kUndecided && Fate::kKept < Fate::kUndecided &&
-                Fate::kUndecided < Fate::kNotDecidedHere);
-  Fate* const overall = fate_of_index_.data();
+  static_assert(cpu::Fate::kDropped < cpu::Fate::kUndecided &&
+                cpu::Fate::kKept < cpu::Fate::kUndecided &&
+                cpu::Fate::kUndecided < cpu::Fate::kNotDecidedHere);
+  cpu::Fate* const overall = fate_of_index_.data();
   for (std::int32_t i = 0; i < news_count; ++i) {
-    Fate& fate = overall[RegionSplit::index_of(tags[order[news[i]]])];
-    fate = std::min({fate, here[news[i]], Fate::kUndecided});
+    cpu::Fate& fate = overall[RegionSplit::index_of(tags[order[news[i]]])];
+    fate = std::min({fate, here[news[i]], cpu::Fate::kUndecided});
   }
 }
 
 /// No kept box is a partner of an undecided one, so these depend only on each other.
 void RegionRoute::decide_rest(const PairRule& rule, const CandidatesView& candidates,
                               const Tools& tools) {
-  const std::int32_t count = sort_with_fate(Fate::kUndecided, candidates.scores, tools.order);
+  const std::int32_t count = sort_with_fate(cpu::Fate::kUndecided, candidates.scores, tools.order);
   if (count == 0) return;
   const std::int32_t* const order = tools.order.indices();
   tools.staged.stage(rule.metric, candidates.boxes, candidates.labels, order, count);
@@ -78,15 +77,15 @@ void RegionRoute::decide_rest(const PairRule& rule, const CandidatesView& candid
   Survivors survivors{count, picked_.data()};
   cpu::suppress_greedily(tools.grid, survivors);
   for (std::int32_t i = 0; i < survivors.kept_count; ++i) {
-    fate_of_index_[order[survivors.kept[i]]] = Fate::kKept;
+    fate_of_index_[order[survivors.kept[i]]] = cpu::Fate::kKept;
   }
 }
 
 /// Leaves the indices of the boxes with this fate in `order`, best first, and returns how many.
-std::int32_t RegionRoute::sort_with_fate(Fate fate, const ConstTensorView& scores,
+std::int32_t RegionRoute::sort_with_fate(cpu::Fate fate, const ConstTensorView& scores,
                                          ScoreOrder& order) {
   std::int32_t* const picked = picked_.data();
-  const Fate* const fates = fate_of_index_.data();
+  const cpu::Fate* const fates = fate_of_index_.data();
   std::int32_t count = 0;
   for (std::int32_t index = 0; index < scores.shape[0]; ++index) {
     picked[count] = index;

@@ -26,7 +26,7 @@ constexpr std::array<std::pair<const char*, std::int64_t DropCounts::*>, 12> kCa
 static_assert(sizeof(DropCounts) == kCauses.size() * sizeof(std::int64_t), "a cause is missing");
 
 /// Kept for the life of the interpreter: making these strings would be a third of a small frame.
-struct Names {
+struct KeptNames {
   nb::handle boxes, scores, labels, candidate_indices, extras, candidate_count, dropped,
       stage_times;
   std::array<nb::handle, kCauses.size()> causes;

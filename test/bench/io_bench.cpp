@@ -103,16 +103,17 @@ void read_pcd(benchmark::State& state, const std::string& encoding, Layout layou
   state.counters["peak_bytes_per_point"] = peak_bytes_of_reading(path) / points;
 }
 
-void configure(benchmark::internal::Benchmark* bench) {
+void configure_reading(benchmark::internal::Benchmark* bench) {
   bench->Arg(120'000)->Arg(1'200'000)->Iterations(7)->UseManualTime()->Unit(
       benchmark::kMillisecond);
 }
 
-BENCHMARK_CAPTURE(read_pcd, binary, "binary", Layout::kPlain)->Apply(configure);
-BENCHMARK_CAPTURE(read_pcd, binary_padded, "binary", Layout::kPadded)->Apply(configure);
-BENCHMARK_CAPTURE(read_pcd, binary_ten_fields, "binary", Layout::kMixed)->Apply(configure);
-BENCHMARK_CAPTURE(read_pcd, compressed, "binary_compressed", Layout::kPlain)->Apply(configure);
-BENCHMARK_CAPTURE(read_pcd, ascii, "ascii", Layout::kPlain)->Apply(configure);
+BENCHMARK_CAPTURE(read_pcd, binary, "binary", Layout::kPlain)->Apply(configure_reading);
+BENCHMARK_CAPTURE(read_pcd, binary_padded, "binary", Layout::kPadded)->Apply(configure_reading);
+BENCHMARK_CAPTURE(read_pcd, binary_ten_fields, "binary", Layout::kMixed)->Apply(configure_reading);
+BENCHMARK_CAPTURE(read_pcd, compressed, "binary_compressed", Layout::kPlain)
+    ->Apply(configure_reading);
+BENCHMARK_CAPTURE(read_pcd, ascii, "ascii", Layout::kPlain)->Apply(configure_reading);
 
 }  // namespace
 }  // namespace sightline

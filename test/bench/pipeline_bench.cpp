@@ -50,7 +50,7 @@ void pipeline_kitti(benchmark::State& state, const std::filesystem::path& path) 
   time_against_sort(state, cloud->view());
 }
 
-void configure(benchmark::internal::Benchmark* bench) {
+void configure_pipeline(benchmark::internal::Benchmark* bench) {
   bench->UseManualTime()->Unit(benchmark::kMillisecond);
 }
 
@@ -58,13 +58,13 @@ bool register_kitti_scans() {
   if (test::test_data_folder().empty()) return false;
   for (const std::string frame : {"000001", "000008", "000021"}) {
     const auto path = test::test_data_folder() / "data/kitti/velodyne" / (frame + ".bin");
-    configure(
+    configure_pipeline(
         benchmark::RegisterBenchmark(("pipeline_kitti/" + frame).c_str(), pipeline_kitti, path));
   }
   return true;
 }
 
-BENCHMARK(pipeline_simulated)->Apply(configure);
+BENCHMARK(pipeline_simulated)->Apply(configure_pipeline);
 [[maybe_unused]] const bool kitti_scans_are_registered = register_kitti_scans();
 
 }  // namespace

@@ -22,8 +22,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-const std::string kGeometric = "run configs/geometric.yaml ";
-const std::string kCamera = "run configs/camera_on_sight.yaml ";
 const std::string kSweeps = kGeometric + "in --poses poses.csv --set preprocess.past_sweeps=2 ";
 const std::string kPoseColumns = "frame,stamp_ns,x,y,z,qw,qx,qy,qz";
 

@@ -13,6 +13,9 @@
 
 namespace sightline::test {
 
+inline const std::string kGeometric = "run configs/geometric.yaml ";
+inline const std::string kCamera = "run configs/camera_on_sight.yaml ";
+
 struct Outcome {
   int code = 0;
   std::string out;

@@ -18,8 +18,6 @@ using RunCommand = ProgramTest;
 using InfoCommand = ProgramTest;
 
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
-const std::string kGeometric = "run configs/geometric.yaml ";
-const std::string kCamera = "run configs/camera_on_sight.yaml ";
 
 TEST_F(RunCommand, WithNoInputSimulatesAScanAndSaysWhereThePictureIs) {
   const Outcome outcome =

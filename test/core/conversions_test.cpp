@@ -17,7 +17,6 @@ using testing::DoubleNear;
 using testing::FloatNear;
 using testing::Pointwise;
 
-constexpr auto kInvalid = StatusCode::kInvalidArgument;
 constexpr float kQuarterTurn = static_cast<float>(kPi / 2);
 constexpr Box kCar{10, 2, -1, 4, 2, 1.5, 0};
 

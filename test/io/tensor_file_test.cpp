@@ -12,8 +12,6 @@ namespace {
 
 using testing::ElementsAre;
 
-constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
-
 template <class T>
 std::vector<T> stored_values(const NamedTensor& named) {
   EXPECT_EQ(named.tensor.type, data_type_of<T>());

@@ -13,8 +13,6 @@ namespace {
 using testing::ElementsAre;
 using Overrides = std::vector<std::string>;
 
-constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
-
 TEST(NetworkConfig, FindsRelativeFilesBesideTheConfig) {
   const ScratchFolder folder;
   const PipelineConfig config = value_of(

@@ -13,7 +13,6 @@ namespace sightline::test {
 namespace {
 
 using testing::ElementsAre;
-constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
 
 constexpr const char* kAnchorConfig = R"(version: 1
 classes: [car, person]

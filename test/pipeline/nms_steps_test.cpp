@@ -67,7 +67,7 @@ Candidates row(const std::vector<std::pair<float, Label>>& places, float length 
 }
 
 /// With many equal scores and some invalid boxes.
-Candidates crowd(int count) {
+Candidates crowd_with_ties(int count) {
   Candidates scene = detector_scene(count, count / 10, 15, count);
   for (float& score : scene.scores) score = std::round(score * 20) / 20;
   for (int index = 0; index < count; index += 37) scene.boxes.field(BoxField::kY)[index] = NAN;
@@ -138,7 +138,7 @@ const char* const kSteps[] = {
     "max_keep_per_group: 40"};
 
 TEST(NmsSteps, MatchPlainLoopsWithEveryStrategyBackEndAndInstructionSet) {
-  const Candidates scene = crowd(400);
+  const Candidates scene = crowd_with_ties(400);
   for (const char* keys : kSteps) {
     SCOPED_TRACE(keys);
     PipelineConfig config = one_step(keys);
@@ -241,7 +241,7 @@ TEST(NmsSteps, TheWholeFilterAppliesUnlessADecoderHasDoneIt) {
 }
 
 TEST(NmsSteps, ExtrasStayWithTheirBoxesAndAWarmFrameAllocatesNothing) {
-  Candidates scene = crowd(400);
+  Candidates scene = crowd_with_ties(400);
   scene.extras = {{"vx", std::vector<float>(400)},
                   {"a name too long to lie in a string", scene.scores}};
   std::iota(scene.extras[0].values.begin(), scene.extras[0].values.end(), 0);

@@ -67,7 +67,7 @@ void expect_empty(const Detections& detections) {
   EXPECT_TRUE(detections.scores.empty() && detections.stage_times.empty());
 }
 
-auto stage(std::string_view name) {
+auto timed_stage(std::string_view name) {
   return AllOf(Field(&StageTime::name, name), Field(&StageTime::seconds, testing::Gt(0)));
 }
 
@@ -87,7 +87,7 @@ TEST(Pipeline, FollowsEachCandidateThroughTheChain) {
   EXPECT_EQ(detections.dropped.low_score_boxes, 1);
   EXPECT_EQ(detections.dropped.invalid_boxes, 2);
   EXPECT_EQ(detections.dropped.suppressed, 2);
-  EXPECT_THAT(detections.stage_times, ElementsAre(stage("head"), stage("nms")));
+  EXPECT_THAT(detections.stage_times, ElementsAre(timed_stage("head"), timed_stage("nms")));
   expect_gathered_from(candidates, detections);
 
   pipeline = camera({"nms.1.per_class=false"});
@@ -209,7 +209,8 @@ TEST(CloudPipeline, ItsProposalsGiveTheSameResultAsReadyMadeBoxes) {
   EXPECT_GT(detections.dropped.suppressed, 0);
   EXPECT_EQ(detections.dropped.non_finite_points, 1);
   EXPECT_GE(detections.dropped.out_of_range_points, 1);
-  EXPECT_THAT(detections.stage_times, ElementsAre(stage("bev"), stage("head"), stage("nms")));
+  EXPECT_THAT(detections.stage_times,
+              ElementsAre(timed_stage("bev"), timed_stage("head"), timed_stage("nms")));
   expect_gathered_from(pipeline.candidates(), detections);
   EXPECT_EQ(detect(pipeline, pipeline.candidates().view()).candidate_indices,
             detections.candidate_indices);

@@ -18,6 +18,8 @@ inline void PrintTo(const Status& status, std::ostream* out) {
 
 namespace test {
 
+inline constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
+
 inline const Status& status_of(const Status& status) { return status; }
 template <class T>
 const Status& status_of(const Result<T>& result) {

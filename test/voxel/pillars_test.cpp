@@ -10,7 +10,6 @@
 namespace sightline::test {
 namespace {
 
-constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
 // 5 by 9 pillars of three slots.
 const VoxelOptions kGrid{{0, -4, -3, 10, 5, 1}, {2, 1, 4}, 3};
 

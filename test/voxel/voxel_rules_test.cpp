@@ -11,7 +11,6 @@ namespace sightline::test {
 namespace {
 
 using Dropped = std::array<std::int64_t, 4>;
-constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 VoxelOptions along_x(float min, float max, float size) {

@@ -13,7 +13,6 @@
 namespace sightline::test {
 namespace {
 
-constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
 const VoxelOptions kFine{{-54, -54, -5, 54, 54, 3}, {0.075F, 0.075F, 0.2F}, 10, 160000};
 
 template <class T>

@@ -1,0 +1,37 @@
+# With CMAKE_UNITY_BUILD, a target's sources are joined folder by folder, which cuts a full build
+# to about half. File-local names therefore have to be unique within their folder.
+function(sightline_join_by_folder directory)
+  get_property(targets DIRECTORY ${directory} PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+    # GCC takes an included source for a header, which may not use file-local types in a class.
+    set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS
+      $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+    get_property(sources TARGET ${target} PROPERTY SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source IN LISTS sources)
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${directory} NORMALIZE)
+      cmake_path(IS_PREFIX PROJECT_SOURCE_DIR ${source} ours)
+      if(NOT ours OR NOT EXISTS ${source})
+        continue()
+      endif()
+      # Such a file includes itself once for each instruction set.
+      file(STRINGS ${source} includes_itself REGEX "hwy/foreach_target.h")
+      if(NOT includes_itself)
+        cmake_path(GET source PARENT_PATH folder)
+        cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+        string(MAKE_C_IDENTIFIER ${folder} group)
+        set_source_files_properties(${source} TARGET_DIRECTORY ${target}
+          PROPERTIES UNITY_GROUP ${group})
+      endif()
+    endforeach()
+  endforeach()
+  get_property(children DIRECTORY ${directory} PROPERTY SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    sightline_join_by_folder(${child})
+  endforeach()
+endfunction()
+
+if(CMAKE_UNITY_BUILD)
+  sightline_join_by_folder(${PROJECT_SOURCE_DIR})
+endif()
