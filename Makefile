@@ -78,6 +78,7 @@ lint: venv
 	$(VENV)/ruff format --check .
 	$(VENV)/ruff check .
 	$(VENV)/mypy
+	tools/check_includes.py
 	tools/lint_cpp.sh
 
 clean:
