@@ -4,8 +4,9 @@ function(sightline_join_by_folder directory)
   get_property(targets DIRECTORY ${directory} PROPERTY BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
-    # GCC takes an included source for a header, which may not use file-local types in a class.
+    # Joining makes these two warn of what is fine in each file alone.
     set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS
+      $<$<COMPILE_LANGUAGE:CXX>:-Wno-shadow>
       $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
     get_property(sources TARGET ${target} PROPERTY SOURCES)
     list(FILTER sources INCLUDE REGEX "\\.cpp$")

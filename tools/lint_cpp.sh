@@ -8,17 +8,5 @@ files=("$@")
   -name '*.cpp' -o -name '*.cu' -o -name '*.hpp' -o -name '*.h' | sort)
 
 clang-format --dry-run --Werror "${files[@]}"
-
-# Headers are checked through the sources that include them. pip builds the Python extension, so
-# its compile commands are in a build folder of their own.
-for file in "${files[@]}"; do
-  # Only CANN has the headers of the custom operator.
-  [[ $file =~ \.(cpp|cu)$ && $file != */custom_op/* ]] || continue
-  # What needs ONNX Runtime or the CUDA toolkit may not be built, and only nvcc can read CUB
-  # or the benchmark's baseline.
-  [[ $file != src/onnx/runtime/* && $file != kernels/cuda/runtime/* &&
-    $file != test/bench/cuda/* ]] ||
-    grep -q "$file" build/compile_commands.json || continue
-  [[ $file == src/python/* ]] && echo "-p build/venv-build $file" || echo "-p build $file"
-done | xargs --no-run-if-empty --max-lines=1 --max-procs="$(nproc)" \
-  clang-tidy --quiet --extra-arg=-fno-caret-diagnostics
+# Headers are checked through the sources that include them.
+printf '%s\n' "${files[@]}" | sed -En '/\.(cpp|cu)$/p' | xargs python3 tools/clang_tidy.py
