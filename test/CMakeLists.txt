@@ -43,4 +43,5 @@ target_link_libraries(sightline_tests PRIVATE
 add_dependencies(sightline_tests sightline_cli)
 gtest_discover_tests(sightline_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
+add_subdirectory(docs)
 add_subdirectory(kernels/cuda)

@@ -1,0 +1,55 @@
+# Writes a test for each C++ and YAML block of the manual. block_test.hpp says how they are run.
+#
+#     cmake -DROOT=repository -DOUTPUT=blocks.cpp -P extract_blocks.cmake
+cmake_minimum_required(VERSION 3.22)
+include(${CMAKE_CURRENT_LIST_DIR}/markdown.cmake)
+
+# Appends to `tests`. `place` is a #line directive, so that errors and failures point into the page.
+function(add_cpp_test suite name place code)
+  if(code MATCHES "(^|\n)int main\\(")
+    set(body "namespace ${name} {\n${place}\n${code}}\n")
+  else()
+    set(body "struct ${name} : Page { sightline::Status run() {\n${place}\n${code}return status; } };\n")
+    string(APPEND body "${place}\nTEST(${suite}, ${name}) { run_block<${name}>(__FILE__, __LINE__); }\n")
+  endif()
+  # Headers are included at the top first, so that they add nothing inside a function.
+  string(REGEX MATCHALL "#include [<\"][^>\"\n]+[>\"]" directives "${code}")
+  foreach(directive IN LISTS directives)
+    string(APPEND includes "${place}\n${directive}\n")
+    string(REPLACE "${directive}" "" body "${body}")
+  endforeach()
+  set(includes "${includes}" PARENT_SCOPE)
+  set(tests "${tests}${body}" PARENT_SCOPE)
+endfunction()
+
+function(add_yaml_test suite name place code)
+  set(call "load_block(__FILE__, __LINE__, R\"yaml(${code})yaml\")")
+  set(tests "${tests}${place}\nTEST(${suite}, ${name}) { ${call}; }\n" PARENT_SCOPE)
+endfunction()
+
+list_pages(pages ${ROOT})
+foreach(page IN LISTS pages)
+  read_page(${ROOT}/${page})
+  string(REGEX REPLACE "^docs/" "" id ${page})
+  string(MAKE_C_IDENTIFIER ${id} id)
+  string(TOLOWER ${id} id)
+  string(APPEND tests "namespace manual::${id} {\n")
+  set(count 0)
+  foreach(line IN LISTS blocks)
+    set(place "#line ${line} \"${ROOT}/${page}\"")
+    math(EXPR count "${count} + 1")
+    if(block_${line}_language MATCHES "^(cpp|c\\+\\+|cxx|cc)$")
+      add_cpp_test(${id} Cpp${count} "${place}" "${block_${line}_code}")
+    elseif(block_${line}_language MATCHES "^ya?ml$")
+      add_yaml_test(${id} Yaml${count} "${place}" "${block_${line}_code}")
+    endif()
+  endforeach()
+  string(APPEND tests "}\n")
+endforeach()
+
+if(NOT tests MATCHES "run_block" OR NOT tests MATCHES "load_block")
+  message(FATAL_ERROR "found no C++ or no YAML block in the pages under ${ROOT}")
+endif()
+# An edit of the prose that moves no block leaves the file as it is, and so compiles nothing.
+file(WRITE ${OUTPUT}.new "#include \"test/docs/pages.hpp\"\n${includes}${tests}")
+file(COPY_FILE ${OUTPUT}.new ${OUTPUT} ONLY_IF_DIFFERENT)
