@@ -16,9 +16,9 @@ function(sightline_join_by_folder directory)
       if(NOT ours OR NOT EXISTS ${source})
         continue()
       endif()
-      # Such a file includes itself once for each instruction set.
-      file(STRINGS ${source} includes_itself REGEX "hwy/foreach_target.h")
-      if(NOT includes_itself)
+      # One kind includes itself for each instruction set; the other must not be inlined.
+      file(STRINGS ${source} stands_alone REGEX "hwy/foreach_target.h|^void. operator new")
+      if(NOT stands_alone)
         cmake_path(GET source PARENT_PATH folder)
         cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
         string(MAKE_C_IDENTIFIER ${folder} group)
