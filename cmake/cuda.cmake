@@ -61,5 +61,8 @@ target_compile_options(sightline_cuda_kernels PRIVATE
 target_sources(sightline PRIVATE ${cuda_host_sources}
   ${PROJECT_SOURCE_DIR}/kernels/cuda/runtime/stream.cpp $<TARGET_OBJECTS:sightline_cuda_kernels>)
 # The static runtime loads the driver only when it is first called, so a program starts without one.
-target_link_libraries(sightline PRIVATE CUDA::cudart_static)
+cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_toolkit)
+sightline_record(CUDA::cudart_static LINK CUDA::cudart_static LOOKUP
+  "_sightline_find_cuda(${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR} \"${cuda_toolkit}\")")
+sightline_link_dependencies(sightline CUDA::cudart_static)
 set(SIGHTLINE_HAS_CUDA ON)

@@ -1,19 +1,25 @@
 # sightline::sightline, the library that a perception stack embeds.
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
-find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
-find_package(yaml-cpp REQUIRED)
+sightline_record(Threads::Threads LINK Threads::Threads LOOKUP "_sightline_find_package(Threads)")
+if(SIGHTLINE_FETCH_DEPENDENCIES AND NOT TARGET spdlog::spdlog)
+  find_package(spdlog 1.9 QUIET)
+  # The pinned spdlog is made for the pinned fmt, and the system's may be much later.
+  if(NOT spdlog_FOUND)
+    set(CMAKE_DISABLE_FIND_PACKAGE_fmt ON)
+  endif()
+endif()
+sightline_require_package(Eigen3::Eigen Eigen3 3.4 HEADERS_ONLY DEBIAN libeigen3-dev PIN eigen)
+sightline_require_package(fmt::fmt fmt 8.1 DEBIAN libfmt-dev PIN fmt)
+sightline_require_package(hwy::hwy hwy 1.0.3 OR hwy DEBIAN libhwy-dev PIN hwy)
+sightline_require_package(spdlog::spdlog spdlog 1.9 DEBIAN libspdlog-dev PIN spdlog)
+sightline_require_package(yaml-cpp::yaml-cpp yaml-cpp 0.7 OR yaml-cpp DEBIAN libyaml-cpp-dev PIN yaml)
 
 sightline_sources(library_sources
   src/core kernels/common kernels/cpu src/backends src/ops src/nms src/voxel src/bev src/heads src/pipeline)
-add_library(sightline ${library_sources})
-add_library(sightline::sightline ALIAS sightline)
-sightline_configure_target(sightline)
+sightline_add_library(sightline sightline ${library_sources})
 target_include_directories(sightline PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(sightline PRIVATE
-  Eigen3::Eigen fmt::fmt hwy::hwy spdlog::spdlog Threads::Threads yaml-cpp)
+sightline_link_dependencies(sightline
+  Eigen3::Eigen fmt::fmt hwy::hwy spdlog::spdlog Threads::Threads yaml-cpp::yaml-cpp)
 target_compile_definitions(sightline PRIVATE
   SIGHTLINE_VERSION="${PROJECT_VERSION}"
   # Every instruction set is built, the scalar one too, so that tests can force each. The kernels

@@ -42,3 +42,6 @@ endif()
 add_library(sightline_onnxruntime SHARED IMPORTED GLOBAL)
 set_target_properties(sightline_onnxruntime PROPERTIES
   IMPORTED_LOCATION ${onnxruntime_file} INTERFACE_INCLUDE_DIRECTORIES ${onnxruntime_headers})
+cmake_path(GET onnxruntime_library PARENT_PATH onnxruntime_folder)
+sightline_record(sightline_onnxruntime LINK sightline::onnxruntime
+  LOOKUP "_sightline_find_library(onnxruntime \"${onnxruntime_folder}\")")

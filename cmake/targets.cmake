@@ -21,3 +21,36 @@ function(sightline_sources variable)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
+
+# Adds one of the public libraries, which users link as sightline::`name`.
+function(sightline_add_library library name)
+  add_library(${library} ${ARGN})
+  add_library(sightline::${name} ALIAS ${library})
+  sightline_configure_target(${library})
+  # Options are plain structs that a minor release may extend, so each has an ABI of its own.
+  set_target_properties(${library} PROPERTIES EXPORT_NAME ${name}
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  if(NOT PROJECT_IS_TOP_LEVEL AND NOT SIGHTLINE_INSTALL)
+    set_target_properties(${library} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+  if(BUILD_SHARED_LIBS)
+    set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    target_link_options(${library} PRIVATE
+      LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
+    set_target_properties(${library} PROPERTIES LINK_DEPENDS ${exports})
+    add_library(${library}_internals STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${library}>)
+    set_target_properties(${library}_internals PROPERTIES LINKER_LANGUAGE CXX)
+  endif()
+endfunction()
+
+# Links libraries whose private headers `target` includes; name dependents first. A shared library
+# hides those functions, so the target takes its own copy of the few that it calls, from an archive
+# of the same objects. The archives come last, so that public functions are not copied.
+function(sightline_link_internals target)
+  target_link_libraries(${target} PRIVATE ${ARGN})
+  if(BUILD_SHARED_LIBS)
+    list(TRANSFORM ARGN APPEND _internals)
+    target_link_libraries(${target} PRIVATE ${ARGN})
+    target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
+  endif()
+endfunction()

@@ -1,11 +1,30 @@
 # The sightline program.
-find_package(CLI11 REQUIRED)
+set(SIGHTLINE_OTHER_ADVICE "Only the program needs it, which -DSIGHTLINE_BUILD_CLI=OFF leaves out.")
+sightline_require_package(CLI11::CLI11 CLI11 2.1 HEADERS_ONLY DEBIAN libcli11-dev PIN cli11)
 
 sightline_sources(cli_sources src/cli)
 add_executable(sightline_cli ${cli_sources})
 sightline_configure_target(sightline_cli)
-set_target_properties(sightline_cli PROPERTIES OUTPUT_NAME sightline)
+set_target_properties(sightline_cli PROPERTIES OUTPUT_NAME sightline
+  # The expression keeps a generator with several configurations from adding a folder for each.
+  RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
 # The program spends its time in the libraries, and CLI11 is slow to optimise.
 target_compile_options(sightline_cli PRIVATE -O1)
-target_link_libraries(sightline_cli PRIVATE
-  sightline::io sightline::onnx CLI11::CLI11 fmt::fmt spdlog::spdlog)
+target_link_libraries(sightline_cli PRIVATE sightline::onnx)
+sightline_link_internals(sightline_cli sightline_io sightline)
+target_link_libraries(sightline_cli PRIVATE CLI11::CLI11 fmt::fmt spdlog::spdlog)
+
+# The program looks for the shipped configs from its own folder. The build tree has the layout of
+# a default install.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/sightline)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/sightline/configs
+     COPY_ON_ERROR SYMBOLIC)
+set(built_configs ../share/sightline/configs)
+set(installed_configs ${built_configs})
+if(SIGHTLINE_INSTALL)
+  cmake_path(ABSOLUTE_PATH SIGHTLINE_CONFIGS_DESTINATION BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
+             OUTPUT_VARIABLE installed_configs)
+  cmake_path(RELATIVE_PATH installed_configs BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR})
+endif()
+set_property(SOURCE shipped_configs.cpp PROPERTY COMPILE_DEFINITIONS
+  SIGHTLINE_INSTALLED_CONFIGS="${installed_configs}" SIGHTLINE_BUILT_CONFIGS="${built_configs}")

@@ -8,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/inputs.hpp"
+#include "cli/shipped_configs.hpp"
 #include "core/data_types.hpp"
 #include "core/errors.hpp"
 #include "io/file.hpp"
@@ -180,7 +181,8 @@ ExitCode info_command(const InfoArguments& arguments) {
         report_row("Version", version()) + report_row("Back ends", listed(available_backends())) +
         report_row("Instruction set", cpu_instruction_set()) +
         report_row("ONNX Runtime",
-                   onnx.empty() ? "not in this build; see docs/networks.md" : onnx));
+                   onnx.empty() ? "not in this build; see docs/networks.md" : onnx) +
+        describe_shipped_configs());
   }
   const std::filesystem::path& path = *arguments.file;
   const Result<std::string> text = describe(path, arguments.cloud);

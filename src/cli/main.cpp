@@ -15,7 +15,7 @@ namespace sightline::cli {
 namespace {
 
 constexpr const char* kMainFooter = R"(Examples:
-  sightline run configs/geometric.yaml scans/ --out results --picture
+  sightline run geometric scans/ --out results --picture
   sightline nms boxes.csv --metric iou_bev --threshold 0.1
   sightline info scans/000008.bin
 
@@ -29,14 +29,14 @@ that fails is reported, and the run goes on. Ctrl-C stops after the frames in
 hand, and --resume goes on from there.
 
 Examples:
-  sightline run configs/geometric.yaml --out demo --picture
-  sightline run configs/geometric.yaml kitti/velodyne --out results
-  sightline run configs/geometric.yaml logs/ --out results --threads 8 --resume
-  sightline run configs/geometric.yaml kitti/velodyne --out labels --format kitti --calib kitti/calib
-  sightline run configs/geometric.yaml scan.pcd.bin --out results --set nms.0.threshold=0.2
-  sightline run configs/pointpillars_kitti.yaml head_tensors.npz --out results
-  sightline run configs/pointpillars_kitti.yaml kitti/velodyne --model-dir models --out results
-  sightline run configs/camera_on_sight.yaml camera_boxes.csv --out results)";
+  sightline run geometric --out demo --picture
+  sightline run geometric kitti/velodyne --out results
+  sightline run geometric logs/ --out results --threads 8 --resume
+  sightline run geometric kitti/velodyne --out labels --format kitti --calib kitti/calib
+  sightline run geometric scan.pcd.bin --out results --set nms.0.threshold=0.2
+  sightline run pointpillars_kitti head_tensors.npz --out results
+  sightline run pointpillars_kitti kitti/velodyne --model-dir models --out results
+  sightline run camera_on_sight camera_boxes.csv --out results)";
 
 constexpr const char* kNmsFooter = R"(Two boxes suppress each other when, for the threshold T:
   iou_bev      the IoU of their rotated footprints exceeds T (0 to 1)
@@ -137,7 +137,7 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
       *app.add_subcommand("run", "Detect boxes in clouds or head tensors, or filter tables");
   run.footer(kRunFooter);
   add_parsed(run, "CONFIG", arguments.config, as_text,
-             "A YAML file, such as configs/geometric.yaml")
+             "A YAML file, or a shipped config such as geometric; 'sightline info' lists them")
       ->required();
   add_checked(run, "INPUT",
               "Clouds (.bin, .pcd.bin, .pcd, .ply, .npy), head tensors (.npz), box tables\n"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/shipped_configs.hpp"
 #include "cli/sweeps.hpp"
 #include "core/errors.hpp"
 #include "sightline/io/nuscenes.hpp"
@@ -57,7 +58,10 @@ std::vector<std::string> class_names_of_tables(const std::vector<Job>& jobs) {
 
 }  // namespace
 
-Result<RunPlan> plan_config(const RunArguments& arguments) {
+Result<RunPlan> plan_config(RunArguments arguments) {
+  const Result<std::filesystem::path> file = find_config(arguments.config);
+  SIGHTLINE_TRY(file.status());
+  arguments.config = *file;
   // The file is read once, so that what is stored is what ran.
   const Result<std::string> text = resolve_config(arguments.config, arguments.overrides);
   SIGHTLINE_TRY(text.status());

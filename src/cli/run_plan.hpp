@@ -27,7 +27,7 @@ struct RunPlan {
 };
 
 /// Starts a plan with its config.
-Result<RunPlan> plan_config(const RunArguments& arguments);
+Result<RunPlan> plan_config(RunArguments arguments);
 /// Completes the plan, or fails for what would spoil the whole run.
 Status plan_work(RunPlan& plan);
 

@@ -1,5 +1,6 @@
 #include "cli/saved_boxes.hpp"
 
+#include "cli/shipped_configs.hpp"
 #include "core/errors.hpp"
 #include "io/file.hpp"
 #include "io/frame_stem.hpp"
@@ -22,7 +23,10 @@ bool holds_one_frame(const fs::path& file) {
 }  // namespace
 
 Result<PipelineConfig> FrameArguments::load() const {
-  return config ? load_config(*config) : PipelineConfig();
+  if (!config) return PipelineConfig();
+  const Result<fs::path> file = find_config(*config);
+  SIGHTLINE_TRY(file.status());
+  return load_config(*file);
 }
 
 Result<io::BoxTable> in_model_frame(Result<io::BoxTable> table, const PipelineConfig& config) {

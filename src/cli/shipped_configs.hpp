@@ -1,0 +1,18 @@
+// The configs that come with the program, by name.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "sightline/status.hpp"
+
+namespace sightline::cli {
+
+/// Report rows with their names and their folder.
+std::string describe_shipped_configs();
+
+/// The file that a CONFIG argument means. A bare name, without folder or extension, is a shipped
+/// config unless a file has that name. The failure for an unknown name lists the known ones.
+Result<std::filesystem::path> find_config(const std::filesystem::path& argument);
+
+}  // namespace sightline::cli
