@@ -6,6 +6,7 @@
 #   make test               the C++ tests; with SIGHTLINE_TEST_DATA set, also on recorded data
 #   make test-python        installs the Python package into build/venv and tests it
 #   make test-python-cuda   tests its CUDA arrays, on a build with a stand-in for the GPU
+#   make test-arm           the C++ tests built for aarch64, under qemu, and the results against x86
 #   make bench              both of:
 #     make bench-cpp        the Google Benchmark suite
 #     make bench-peers      the Python calls beside other libraries, as tables and a chart
@@ -18,8 +19,8 @@ CMAKE_FLAGS ?=
 SOC_VERSION ?= Ascend910B2
 VENV := build/venv/bin
 
-.PHONY: all configure onnxruntime demo test venv test-python test-python-cuda bench bench-cpp \
-        bench-peers gpu-check ascend-check lint clean
+.PHONY: all configure onnxruntime demo test venv test-python test-python-cuda test-arm bench \
+        bench-cpp bench-peers gpu-check ascend-check lint clean
 .NOTPARALLEL:
 
 all: configure
@@ -50,6 +51,9 @@ test-python-cuda: venv
 	  --upgrade --target build/python-cuda --config-settings=build-dir=build/python-cuda-build \
 	  --config-settings=cmake.define.SIGHTLINE_CUDA=HOST
 	PYTHONPATH=build/python-cuda SIGHTLINE_REQUIRE_CUDA=1 $(VENV)/python -m pytest -k cuda
+
+test-arm: all
+	tools/check_arm.sh
 
 bench: bench-cpp bench-peers
 

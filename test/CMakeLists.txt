@@ -21,7 +21,11 @@ sightline_configure_test(sightline_test_support)
 
 sightline_sources(test_sources
   test/core test/kernels test/ops test/nms test/voxel test/bev test/heads test/pipeline test/io
-  test/onnx test/cli)
+  test/onnx)
+# These start the program through the shell, which knows no emulator.
+if(NOT CMAKE_CROSSCOMPILING)
+  sightline_sources(cli_tests test/cli)
+endif()
 if(NOT SIGHTLINE_ASCEND)
   sightline_sources(emulator_tests test/kernels/ascend)
 endif()
@@ -32,7 +36,7 @@ list(REMOVE_ITEM test_sources ${shared_suite})
 add_library(sightline_shared_suite OBJECT EXCLUDE_FROM_ALL ${shared_suite})
 sightline_configure_test(sightline_shared_suite)
 
-add_executable(sightline_tests EXCLUDE_FROM_ALL ${test_sources} ${emulator_tests})
+add_executable(sightline_tests EXCLUDE_FROM_ALL ${test_sources} ${cli_tests} ${emulator_tests})
 sightline_configure_test(sightline_tests)
 target_include_directories(sightline_tests PRIVATE ${SIGHTLINE_EMULATOR_INCLUDES})
 target_compile_definitions(sightline_tests PRIVATE

@@ -1,12 +1,10 @@
 #!/usr/bin/env bash
-# Makes sure that the Debian packages of the named groups are there: build, cache, lint, python.
+# Makes sure that the Debian packages of the named groups are there.
 set -euo pipefail
 
 declare -A groups=(
-  [build]="cmake ninja-build pkg-config g++ libeigen3-dev libfmt-dev libhwy-dev libspdlog-dev
-           nlohmann-json3-dev
-           libyaml-cpp-dev libcli11-dev libcsv-dev libstb-dev fonts-dejavu-core libgtest-dev
-           libgmock-dev librapidcheck-dev libbenchmark-dev libpng-dev libzip-dev liblzf-dev"
+  [build]="cmake ninja-build pkg-config g++ fonts-dejavu-core $(<"$(dirname "$0")/libraries.txt")"
+  [arm]="g++-11-aarch64-linux-gnu qemu-user"
   [cache]="ccache"
   [lint]="clang-format clang-tidy"
   [python]="python3 python3-dev python3-venv python3-torch"
