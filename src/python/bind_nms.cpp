@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <string>
+#include <tuple>
 
 #include "python/bindings.hpp"
 #include "sightline/iou.hpp"
@@ -103,11 +104,27 @@ std::int64_t mask_row_length(std::int64_t box_count) {
   return box_count == 0 ? 0 : value_of(make_tiling(box_count, DataType::kFloat32, 1)).aligned_count;
 }
 
+/// The calling thread's, made anew when the rule changes.
+MaskKernel& mask_kernel_for(const SuppressionRule& rule, Workspace& workspace) {
+  const auto fields = [](const SuppressionRule& of) {
+    const auto& [x, y, direction, width, distance, heading, wraps] = of.on_sight;
+    return std::tie(of.metric, of.threshold, of.class_thresholds, x, y, direction, width, distance,
+                    heading, wraps);
+  };
+  if (!workspace.mask_kernel || fields(workspace.mask_rule) != fields(rule)) {
+    workspace.mask_kernel.reset();
+    workspace.mask_rule = rule;
+    workspace.mask_kernel = value_of(MaskKernel::create(rule, workspace.context));
+  }
+  return *workspace.mask_kernel;
+}
+
 void suppression_mask(const InputArray& rows, const std::optional<InputArray>& labels,
                       const OutputArray& out, const NmsOptions& rule, const Target& target,
                       int threads) {
-  const Context& context = workspace_for(target, threads).context;
-  MaskKernel kernel = value_of(MaskKernel::create(rule, context));
+  Workspace& workspace = workspace_for(target, threads);
+  const Context& context = workspace.context;
+  MaskKernel& kernel = mask_kernel_for(rule, workspace);
   const BoxesView boxes = boxes_of(rows);
   if (boxes.count == 0) return;
   const Tiling tiling = value_of(make_tiling(boxes.count, boxes.type, context));

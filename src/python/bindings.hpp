@@ -9,6 +9,7 @@
 #include "python/arrays.hpp"
 #include "python/devices.hpp"
 #include "sightline/context.hpp"
+#include "sightline/mask.hpp"
 #include "sightline/nms.hpp"
 #include "sightline/status.hpp"
 #include "sightline/voxels.hpp"
@@ -52,6 +53,9 @@ struct Workspace {
   Nms nms;
   NmsResult result;
   std::optional<Voxelizer> voxelizer;
+  std::optional<MaskKernel> mask_kernel;
+  /// What `mask_kernel` was made for.
+  SuppressionRule mask_rule;
 };
 
 /// The calling thread's. It keeps those of its last few targets and thread counts.

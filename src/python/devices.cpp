@@ -81,13 +81,17 @@ Status Staging::stage(TensorView* views, std::size_t count, const Context& conte
     const Extent output(views[0]);
     Extent shared = output;
     std::vector<TensorView*> sharers;
+    std::size_t widest = 1;
     for (TensorView* view = views; view != views + count; ++view) {
       const Extent extent(*view);
       if (view->device != Device{} || !extent.meets(output)) continue;
       shared.begin = std::min(shared.begin, extent.begin);
       shared.end = std::max(shared.end, extent.end);
+      widest = std::max<std::size_t>(widest, size_of(view->type));
       sharers.push_back(view);
     }
+    // The copy starts aligned, so it must start where every sharer's type would be aligned.
+    shared.begin -= bit_cast<std::uintptr_t>(shared.begin) % widest;
     host_output_ = TensorView(shared.begin, {shared.end - shared.begin});
     SIGHTLINE_TRY(copy(host_output_));
     for (TensorView* view : sharers) {

@@ -36,6 +36,30 @@ def test_overlaps_are_judged_as_on_the_cpu(backend):
     assert values.tolist() == [0, 0, 2, 2, 4, 4, 6, 6]
 
 
+def test_fields_of_one_record_stay_aligned_on_the_device(backend):
+    layout = np.dtype([("tag", "u1"), ("chosen", "?"), ("value", "f4")], align=True)
+    records = np.array([(7, True, 3), (8, False, 3)], layout)
+    ops.select(records["chosen"], np.float32([1, 2]), 0, out=records["value"], backend=backend)
+    assert records.tolist() == [(7, True, 1), (8, False, 0)]
+
+
+def test_a_mask_follows_its_own_rule_whatever_ran_before(backend, chain):
+    def suppresses(threshold, metric="iou_bev", **rule):
+        boxes = chain[0] + np.float32([20, 0, 0, 0, 0, 0, 0])
+        mask = sightline.suppression_mask(boxes, threshold, metric=metric, backend=backend, **rule)
+        return mask[0, 1] == 0
+
+    assert suppresses(0.1)
+    assert not suppresses(0.1, labels=[0, 0, 0], class_thresholds={0: 0.5})
+    assert suppresses(0.1)
+    assert not suppresses(0.5)
+    assert not suppresses(0.5, "on_sight")
+    assert suppresses(0.5, "on_sight", on_sight=sightline.OnSight(sector_width=0))
+    for _ in range(2):
+        with pytest.raises(ValueError, match="threshold is 2"):
+            suppresses(2)
+
+
 def test_a_missing_gpu_is_an_error_only_when_asked_for():
     script = (
         "import sightline, pytest\n"
