@@ -1,11 +1,13 @@
 import csv
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
 import tracemalloc
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +24,7 @@ from rosbags.highlevel import AnyReader
 from recordings import KINDS, PERIOD, START, XYZI, Recording, drive, files_in, replay
 from sightline._replay.bags import POINT_CLOUD, open_bag
 from sightline._replay.point_cloud2 import records_of
+from sightline._replay.tally import Tally
 from sightline._replay.transforms import Transforms
 from test_networks import FILES, save_models
 
@@ -84,6 +87,18 @@ def test_any_layout_gives_the_same_boxes(layout, config, street, tmp_path, out):
         replay(config, Recording(tmp_path / "a").cloud(street, **layout).save(), "--out", out) == 0
     )
     assert_boxes(out / "a/000000.csv", config, street)
+
+
+def test_the_summary_gives_each_stages_times(config, street, tmp_path, out, capsys):
+    assert replay(config, drive(tmp_path / "a", street).save(), "--out", out) == 0
+    rows = re.findall(r"^  (\w+) +(\S+) ms +(\S+) ms$", capsys.readouterr().err, re.MULTILINE)
+    assert [stage for stage, _, _ in rows] == ["bev", "head", "nms"]
+    assert all(0 < float(median) <= float(slow) for _, median, slow in rows)
+
+    total = Tally()
+    for seconds in range(200, 0, -1):
+        total.add(Tally(times={"nms": Counter([max(seconds, 30)])}))
+    assert [total.percentile("nms", percent) for percent in (10, 50, 99)] == [30, 100, 198]
 
 
 def test_points_are_not_copied_from_the_message(street, tmp_path):

@@ -170,5 +170,4 @@ class _Replay:
         write_result(path, detections, self._pipeline.classes, stamp, frame_id)
         if self._writer:
             self._writer.add(message, cloud, detections)
-        notes = self._check.warnings(points, detections)
-        return Tally(frames=1, boxes=len(detections), notes=notes, size=size)
+        return Tally.of_frame(detections, self._check.warnings(points, detections), size)

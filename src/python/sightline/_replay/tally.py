@@ -2,9 +2,14 @@
 
 import sys
 import time
-from dataclasses import dataclass, field, fields
+from bisect import bisect_left
+from collections import Counter
+from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import accumulate
 from pathlib import Path
+
+from sightline._results import Detections
 
 #: What the library raises for one frame.
 FRAME_ERRORS = (ValueError, OSError, RuntimeError, MemoryError)
@@ -21,6 +26,16 @@ class Tally:
     #: The input bytes that were worked through, and those that were skipped.
     size: float = 0
     resumed_size: float = 0
+    #: How often each stage took how many seconds. Three digits keep it small on any length of run.
+    times: dict[str, Counter[float]] = field(default_factory=dict)
+
+    @staticmethod
+    def of_frame(detections: Detections, notes: list[str], size: float) -> "Tally":
+        times = {
+            stage: Counter([float(f"{seconds:.3g}")])
+            for stage, seconds in detections.stage_times.items()
+        }
+        return Tally(frames=1, boxes=len(detections), notes=notes, size=size, times=times)
 
     @staticmethod
     def of_failure(where: Path | str, error: BaseException | str, size: float) -> "Tally":
@@ -28,10 +43,22 @@ class Tally:
         return Tally(failures=[f"{where}: {cause}"], size=size)
 
     def add(self, other: "Tally") -> None:
+        self.frames += other.frames
+        self.boxes += other.boxes
+        self.resumed += other.resumed
         self.failures += other.failures
         self.notes += other.notes
-        for name in (each.name for each in fields(self) if each.name not in ("failures", "notes")):
-            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.size += other.size
+        self.resumed_size += other.resumed_size
+        for stage, counts in other.times.items():
+            self.times.setdefault(stage, Counter()).update(counts)
+
+    def percentile(self, stage: str, percent: int) -> float:
+        """The least of the stage's times that `percent` of them do not exceed."""
+        counts = self.times[stage]
+        times = sorted(counts)
+        seen = list(accumulate(counts[seconds] for seconds in times))
+        return times[bisect_left(seen, seen[-1] * percent / 100)]
 
 
 def tell(text: str) -> None:
@@ -84,5 +111,10 @@ class Progress:
             frames = _counted(total.frames, "frame", "frames")
             boxes = _counted(total.boxes, "box", "boxes")
             tell(f"{frames} with {boxes} in {seconds:.1f} s{resumed}: {out}")
+        if total.times:
+            tell(f"{'Time per frame':<17}{'p50':>11} {'p99':>11}")
+        for stage in total.times:
+            median, slow = (1e3 * total.percentile(stage, percent) for percent in (50, 99))
+            tell(f"  {stage:<15}{median:8g} ms {slow:8g} ms")
         for failure in total.failures:
             tell(f"failed: {failure}")

@@ -57,6 +57,4 @@ class Worker:
             store_source(job, self._settings)
         except FRAME_ERRORS as error:
             return Tally.of_failure(job.input, error, job.size)
-        return Tally(
-            frames=1, boxes=len(detections), notes=check.warnings(points, detections), size=job.size
-        )
+        return Tally.of_frame(detections, check.warnings(points, detections), job.size)
