@@ -7,6 +7,7 @@
 #   make test-python        installs the Python package into build/venv and tests it
 #   make test-python-cuda   tests its CUDA arrays, on a build with a stand-in for the GPU
 #   make test-arm           the C++ tests built for aarch64, under qemu, and the results against x86
+#   make wheel              a wheel that carries its libraries, and an sdist, in dist/
 #   make bench              both of:
 #     make bench-cpp        the Google Benchmark suite
 #     make bench-peers      the Python calls beside other libraries, as tables and a chart
@@ -20,7 +21,7 @@ SOC_VERSION ?= Ascend910B2
 VENV := build/venv/bin
 
 .PHONY: all configure onnxruntime demo test venv test-python test-python-cuda test-arm bench \
-        bench-cpp bench-peers gpu-check ascend-check lint clean
+        bench-cpp bench-peers gpu-check ascend-check wheel lint clean
 .NOTPARALLEL:
 
 all: configure
@@ -54,6 +55,9 @@ test-python-cuda: venv
 
 test-arm: all
 	tools/check_arm.sh
+
+wheel:
+	tools/build_wheel.sh
 
 bench: bench-cpp bench-peers
 

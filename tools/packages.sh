@@ -7,7 +7,9 @@ declare -A groups=(
   [arm]="g++-11-aarch64-linux-gnu qemu-user"
   [cache]="ccache"
   [lint]="clang-format clang-tidy"
-  [python]="python3 python3-dev python3-venv python3-torch"
+  [python]="python3 python3-dev python3-venv"
+  [torch]="python3-torch"
+  [wheel]="patchelf"
 )
 
 wanted=()

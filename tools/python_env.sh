@@ -3,31 +3,40 @@
 #
 #   test    build/venv, with the test and lint tools and Debian's CPU build of PyTorch
 #   bench   build/bench-env, with the libraries that the benchmarks compare against
+#   wheel   build/venv, with only the tools that make a wheel; the checkout is not installed
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # CMake's own default. Under the name that Python prefers, g++, ccache would find nothing.
 export CXX=${CXX:-c++}
 
+# With one more group of Debian packages.
 make_venv() {
-  tools/packages.sh python
-  [[ -d $1 ]] || /usr/bin/python3 -m venv --system-site-packages "$1"
+  tools/packages.sh python "$1"
+  [[ -d $env ]] || /usr/bin/python3 -m venv --system-site-packages $env
 }
 
 case $1 in
   test)
     env=build/venv
-    make_venv $env
+    make_venv torch
     # Debian's PyTorch needs NumPy 1.
     packages=('numpy<2' 'pytest==9.*' 'ruff==0.17.*' 'mypy==2.5.*' onnx onnxruntime)
     packages+=('rosbags==0.11.*' 'mcap==1.*' 'ray==2.61.*')
+    ;;
+  wheel)
+    env=build/venv
+    make_venv wheel
+    # A later auditwheel needs a newer patchelf than Debian 12 has. Debian's own wheel, which the
+    # environment would use, drops the program's permission to run.
+    packages=('auditwheel==6.4.*' 'build==1.*' 'wheel>=0.45')
     ;;
   bench)
     env=build/bench-env
     conda=$(command -v micromamba mamba conda | head -n 1 || true)
     if [[ -z $conda ]]; then
       echo "mmcv is left out: it comes from conda-forge, through micromamba, mamba or conda." >&2
-      make_venv $env
+      make_venv torch
       packages=('numpy<2' 'opencv-python-headless<4.12')
     else
       [[ -d $env ]] || "$conda" create --yes --quiet --prefix "$PWD/$env" --override-channels \
@@ -39,6 +48,7 @@ case $1 in
 esac
 
 $env/bin/python -m pip install --quiet "${packages[@]}" nanobind scikit-build-core
+[[ $1 != wheel ]] || exit 0
 # Without isolation the build folder can be kept, so only what changed is compiled again.
 $env/bin/python -m pip install --quiet --no-build-isolation . \
   --config-settings=build-dir="$env-build" \

@@ -1,8 +1,8 @@
-"""`python -m sightline`."""
+"""`python -m sightline`, which is the `sightline` command."""
 
 import sys
 
-from sightline._replay.command import main
+from _sightline_command import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -62,7 +62,7 @@ _RULES: dict[str, tuple[Test, str]] = {
         _optional(_is_class_thresholds),
         "a mapping from int32 labels (not class names) to numbers, or None",
     ),
-    "config": (lambda value: _is_text(os.fsdecode(value)), "the path of a YAML file"),
+    "config": (lambda value: _is_text(os.fsdecode(value)), "a YAML file's path, or a name"),
     "image_height": _INT32,
     "image_width": _INT32,
     "max_keep": _COUNT,

@@ -12,6 +12,7 @@ from sightline import _core
 from sightline._arguments import name_wrong_argument, names_wrong_arguments, require
 from sightline._arrays import Array, as_candidates
 from sightline._clouds import as_cloud
+from sightline._configs import find_config
 from sightline._core import any_may_be_on_cuda
 from sightline._cuda import MOST_STREAMS, Cuda, Stream, cuda_for
 from sightline._head_tensors import (
@@ -47,7 +48,8 @@ class Pipeline:
     that has threads of its own must be made after any fork.
 
     Args:
-        config: The path of a YAML file.
+        config: The path of a YAML file. If there is no such file, a shipped config's name, such as
+            "geometric".
         overrides: "KEY=VALUE" strings, such as "nms.0.threshold=0.3" or "runtime.threads=2".
         network: Takes a `PreparedFrame` and returns the head's tensors by name, for `run(points)`.
             It replaces the config's `network`. What it raises reaches the caller of `run`.
@@ -70,7 +72,7 @@ class Pipeline:
         if backend is not None:
             name_wrong_argument({"overrides": overrides, "backend": backend})
             overrides = [*overrides, f"runtime.backend={backend}"]
-        self._native = _core.Pipeline(config, overrides, adapt_tensor)
+        self._native = _core.Pipeline(find_config(config), overrides, adapt_tensor)
         configured = self._native.backend()
         is_named = any(each.partition("=")[0].strip() == "runtime.backend" for each in overrides)
         self._backend = configured if is_named or configured != "cpu" else None

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from sightline import _core
+from sightline._configs import find_config
 from sightline._replay.outputs import remove_drafts, store_config
 from sightline._replay.plan import Config, Job, ReplayError, Settings, plan_jobs, require_extra
 from sightline._replay.tally import FRAME_ERRORS, Progress, Tally, tell
@@ -23,19 +24,14 @@ def _absolute(text: str) -> Path:
 _absolute.__name__ = "path"  # For argparse's message.
 
 
-def _parse(words: Sequence[str] | None) -> Namespace:
-    parser = ArgumentParser(prog="python -m sightline")
+def parse(words: Sequence[str]) -> Namespace:
+    parser = ArgumentParser(prog="sightline")
     about = "Runs a config on ROS bags and cloud files, here or on a Ray cluster."
     replay = parser.add_subparsers(dest="command", required=True).add_parser(
         "replay", help=about, description=about, allow_abbrev=False
     )
     add = replay.add_argument
-    add(
-        "config",
-        type=_absolute,
-        metavar="CONFIG",
-        help="a YAML file, such as configs/geometric.yaml",
-    )
+    add("config", metavar="CONFIG", help="a YAML file, or a shipped config such as geometric")
     add(
         "inputs",
         type=_absolute,
@@ -75,10 +71,11 @@ def _parse(words: Sequence[str] | None) -> Namespace:
 
 
 def _settings(arguments: Namespace) -> Settings:
-    facts = _core.describe_config(arguments.config, arguments.set)
+    path = Path(os.path.abspath(find_config(arguments.config)))
+    facts = _core.describe_config(path, arguments.set)
     facts["model_from_sensor"] = tuple(map(tuple, facts["model_from_sensor"]))
     return Settings(
-        config=Config(arguments.config, tuple(arguments.set), **facts),
+        config=Config(path, tuple(arguments.set), **facts),
         out=arguments.out,
         format=arguments.format,
         backend=arguments.backend,
@@ -120,9 +117,9 @@ def _replay(arguments: Namespace) -> int:
     return 1 if progress.total.failures else 0
 
 
-def main(words: Sequence[str] | None = None) -> int:
+def main(words: Sequence[str]) -> int:
     """Returns the exit code. Bad usage exits with 2."""
-    arguments = _parse(words)
+    arguments = parse(words)
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return _replay(arguments)
