@@ -83,3 +83,9 @@ def street():
     side = np.mgrid[10:14:0.05, 4.2:4.3, -1.4:-0.2:0.1].reshape(3, -1).T
     rear = np.mgrid[10:10.1, 4.2:5.8:0.05, -1.4:-0.2:0.1].reshape(3, -1).T
     return np.vstack([ground, side, rear]).astype(np.float32)
+
+
+@pytest.fixture
+def cloud():
+    """Points on a grid of powers of two, so that sums are exact in any order."""
+    return np.random.default_rng(1).integers(-12, 12, (60, 4)).astype(np.float32) * [4, 4, 0.25, 1]

@@ -23,11 +23,6 @@ def centers(configs):
     return configs / "centerpoint_autoware.yaml"
 
 
-@pytest.fixture
-def cloud():
-    return np.random.default_rng(1).integers(-12, 12, (60, 4)).astype(np.float32) * [4, 4, 0.25, 1]
-
-
 def assert_same(found, expected, kind):
     """Of Detections or PreparedFrames."""
     for name, values in (vars(expected) | getattr(expected, "extras", {})).items():

@@ -18,12 +18,6 @@ def config(configs):
     return configs / "centerpoint_autoware.yaml"
 
 
-@pytest.fixture
-def cloud():
-    """Points on a grid of powers of two, so that sums are exact in any order."""
-    return np.random.default_rng(1).integers(-12, 12, (60, 4)).astype(np.float32) * [4, 4, 0.25, 1]
-
-
 def place(tick=0):
     return {"stamp_ns": tick * 10**8, "world_from_sensor": sightline.Pose()}
 
@@ -37,25 +31,27 @@ def plain_network(frame):
     return dict(zip(AUTOWARE_MAPS, [maps[0] * 4 - 2, *maps[1:]], strict=False))
 
 
+def save_graph(path, shape, nodes, outputs, **constants):
+    """An ONNX file whose one input is named "in"."""
+    onnx = pytest.importorskip("onnx")
+
+    def value(name, shape=None):
+        return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
+
+    tensors = [onnx.numpy_helper.from_array(np.array(v), key) for key, v in constants.items()]
+    graph = onnx.helper.make_graph(
+        nodes, path.name, [value("in", shape)], list(map(value, outputs)), tensors
+    )
+    opsets = [onnx.helper.make_opsetid("", 13)]
+    onnx.save(onnx.helper.make_model(graph, opset_imports=opsets, ir_version=8), path)
+
+
 def save_models(folder, pillars, points=32):
     """`plain_network` as an encoder and a backbone."""
     pytest.importorskip("onnxruntime")
-    onnx = pytest.importorskip("onnx")
-    node = onnx.helper.make_node
-
-    def save(name, shape, nodes, outputs, **constants):
-        def value(name, shape=None):
-            return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
-
-        tensors = [onnx.numpy_helper.from_array(np.array(v), key) for key, v in constants.items()]
-        graph = onnx.helper.make_graph(
-            nodes, name, [value("in", shape)], list(map(value, outputs)), tensors
-        )
-        opsets = [onnx.helper.make_opsetid("", 13)]
-        onnx.save(onnx.helper.make_model(graph, opset_imports=opsets, ir_version=8), folder / name)
-
+    node = pytest.importorskip("onnx").helper.make_node
     encoder = [node("ReduceMax", ["in"], ["top"], axes=[1]), node("MatMul", ["top", "w"], ["out"])]
-    save("encoder.onnx", [pillars, points, 9], encoder, ["out"], w=WEIGHTS)
+    save_graph(folder / "encoder.onnx", [pillars, points, 9], encoder, ["out"], w=WEIGHTS)
     backbone = [
         node("Split", ["in", "sizes"], ["raw", *list(AUTOWARE_MAPS)[1:], "rest"], axis=1),
         node("Mul", ["raw", "four"], ["scaled"]),
@@ -66,7 +62,7 @@ def save_models(folder, pillars, points=32):
         "four": np.float32(4),
         "two": np.float32(2),
     }
-    save("backbone.onnx", [1, 32, 480, 480], backbone, AUTOWARE_MAPS, **constants)
+    save_graph(folder / "backbone.onnx", [1, 32, 480, 480], backbone, AUTOWARE_MAPS, **constants)
 
 
 def test_a_callable_takes_a_cloud_to_boxes(config, cloud):
