@@ -8,95 +8,13 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/score_scan.cpp"
 #include <hwy/foreach_target.h>
+// These follow foreach_target.h, which compiles them once for each target.
 #include <hwy/highway.h>
+
+#include "kernels/cpu/score_screens-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sightline::cpu::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-// A screen tells from the stored elements, without widening them, which may reach a cut or be
-// broken.
-struct FloatScreen {
-  using Lane = float;
-  FloatScreen(float raw_cut, Quantization /*unused*/) : cut(raw_cut) {}
-
-  template <class Tag>
-  HWY_INLINE auto hits(Tag tag, hn::Vec<Tag> values) const {
-    return hn::Not(hn::Lt(values, hn::Set(tag, cut)));
-  }
-
-  float cut;
-};
-
-// For the narrow types, whose bits map to signed keys that rise with their values. NaNs lie beyond
-// both infinities.
-template <class T>
-struct KeyScreen {
-  using Lane = std::conditional_t<sizeof(T) == 1, std::int8_t, std::int16_t>;
-  static constexpr int kInfinity = std::is_same_v<T, Float16> ? 0x7C00 : 0x7F80;
-  static constexpr int kLeast = sizeof(T) == 1 ? -128 : -1 - kInfinity;
-  static constexpr int kGreatest = sizeof(T) == 1 ? 127 : kInfinity;
-  static constexpr int kBias = std::is_same_v<T, std::uint8_t> ? 128 : 0;
-
-  static T element_of(int key) {
-    if constexpr (sizeof(T) == 1) {
-      return static_cast<T>(key + kBias);
-    } else {
-      return {static_cast<std::uint16_t>(key < 0 ? key ^ 0x7FFF : key)};
-    }
-  }
-
-  KeyScreen(float raw_cut, Quantization quantization) {
-    int low = kLeast;
-    for (int high = kGreatest; low < high;) {
-      const int middle = low + (high - low) / 2;
-      if (value_of(element_of(middle), quantization) >= raw_cut) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
-    cut = static_cast<Lane>(low);
-  }
-
-  template <class Tag>
-  HWY_INLINE auto hits(Tag tag, hn::Vec<Tag> bits) const {
-    if constexpr (sizeof(T) == 1) {
-      const auto keys = hn::Xor(bits, hn::Set(tag, static_cast<Lane>(-kBias)));
-      return hn::Not(hn::Lt(keys, hn::Set(tag, cut)));
-    } else {
-      const auto keys = hn::Xor(bits, hn::And(hn::ShiftRight<15>(bits), hn::Set(tag, 0x7FFF)));
-      return hn::Or(hn::Not(hn::Lt(keys, hn::Set(tag, cut))), hn::Lt(keys, hn::Set(tag, kLeast)));
-    }
-  }
-
-  Lane cut;
-};
-
-// How many of `count` adjacent elements are sure to miss, before the first that may not.
-template <class Screen>
-HWY_INLINE int leading_misses(const Screen& screen, const void* elements, int count) {
-  using Lane = typename Screen::Lane;
-  const hn::ScalableTag<Lane> tag;
-  constexpr int kLanes = hn::MaxLanes(decltype(tag)());
-  const auto* const lanes = static_cast<const Lane*>(elements);
-  if (count < kLanes) return 0;
-  int start = 0;
-  for (; start + 4 * kLanes <= count; start += 4 * kLanes) {
-    auto any = screen.hits(tag, hn::LoadU(tag, lanes + start));
-    for (int next = start + kLanes; next < start + 4 * kLanes; next += kLanes) {
-      any = hn::Or(any, screen.hits(tag, hn::LoadU(tag, lanes + next)));
-    }
-    if (!hn::AllFalse(tag, any)) break;
-  }
-  for (; start < count; start += kLanes) {
-    const int first = std::min(start, count - kLanes);
-    const auto hit = hn::FindFirstTrue(tag, screen.hits(tag, hn::LoadU(tag, lanes + first)));
-    if (hit >= 0) return first + static_cast<int>(hit);
-  }
-  return count;
-}
 
 // Slots that are numbered cell by cell: all of an anchor head's, or one class of a heatmap.
 struct SlotSheet {
@@ -302,7 +220,7 @@ class SheetScan {
   const TaskMaps& maps_;
   const HeadMap& map_;
   SlotSheet sheet_;
-  std::conditional_t<std::is_same_v<T, float>, FloatScreen, KeyScreen<T>> screen_;
+  ScreenFor<T> screen_;
   /// The scores of one slot follow those of the slot before.
   bool is_dense_;
 };
