@@ -79,13 +79,4 @@ SIGHTLINE_PORTABLE void atomic_max(T* target, T value) {
 #endif
 }
 
-template <class T>
-SIGHTLINE_PORTABLE void atomic_min(T* target, T value) {
-#ifdef __CUDA_ARCH__
-  atomicMin(reinterpret_cast<Atomic<T>*>(target), static_cast<Atomic<T>>(value));
-#else
-  if (value < *target) *target = value;
-#endif
-}
-
 }  // namespace sightline::cuda

@@ -18,7 +18,7 @@ enum class Memory {
   kMapped,
 };
 
-enum class CopyKind { kToDevice, kToHost, kWithinDevice };
+enum class CopyKind { kToDevice, kToHost };
 
 struct Geometry {
   std::uint32_t blocks;

@@ -75,11 +75,10 @@ void Stream::release(void* memory, Memory kind) const noexcept {
 
 Status Stream::copy(void* destination, const void* source, std::size_t bytes, CopyKind kind) const {
   if (bytes == 0) return {};
-  constexpr cudaMemcpyKind kKinds[] = {cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost,
-                                       cudaMemcpyDeviceToDevice};
+  const cudaMemcpyKind direction =
+      kind == CopyKind::kToDevice ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
   const auto enqueue = [&] {
-    return cudaMemcpyAsync(destination, source, bytes, kKinds[static_cast<int>(kind)],
-                           stream_of(handle_));
+    return cudaMemcpyAsync(destination, source, bytes, direction, stream_of(handle_));
   };
   return check(on_device(device_index_, enqueue), "copy memory");
 }
