@@ -1,6 +1,7 @@
 #include "backends/transfers.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 
 #include "backends/context_access.hpp"

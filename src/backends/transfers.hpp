@@ -2,10 +2,7 @@
 // it reaches over, so it keeps its strides.
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <cstdint>
-#include <tuple>
 
 #include "core/errors.hpp"
 #include "core/scratch.hpp"
@@ -25,17 +22,5 @@ struct DeviceCopy {
   DeviceBuffer memory;
   TensorView view;
 };
-
-/// Calls call(out, inputs...) with copies of these host views on the context's device, and copies
-/// the output back. If that device is the host, nothing is copied.
-template <class Call, class... Inputs>
-Status call_on_device(const Context& context, const Call& call, const TensorView& out,
-                      const Inputs&... inputs) {
-  if (context.device() == Device{}) return call(out, inputs...);
-  const std::array copies{DeviceCopy::of(out, context), DeviceCopy::of(inputs, context)...};
-  for (const Result<DeviceCopy>& copy : copies) SIGHTLINE_TRY(copy.status());
-  SIGHTLINE_TRY(std::apply([&](const auto&... copy) { return call(copy->view...); }, copies));
-  return copies[0]->copy_back(out);
-}
 
 }  // namespace sightline

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <numeric>
 
-#include "backends/transfers.hpp"
 #include "core/bits.hpp"
+#include "test/support/call_on_device.hpp"
 #include "test/support/instruction_sets.hpp"
 #include "test/support/status_matchers.hpp"
 

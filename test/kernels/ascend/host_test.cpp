@@ -3,11 +3,11 @@
 #include <thread>
 
 #include "acl/acl.h"
-#include "backends/transfers.hpp"
 #include "kernels/ascend/device/mask_rows.h"
 #include "kernels/ascend/emulator/emulator.hpp"
 #include "sightline/mask.hpp"
 #include "sightline/ops.hpp"
+#include "test/support/call_on_device.hpp"
 #include "test/support/contexts.hpp"
 #include "test/support/nms_checks.hpp"
 #include "test/support/reference_nms.hpp"

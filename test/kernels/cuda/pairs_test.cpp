@@ -4,6 +4,7 @@
 #include "sightline/mask.hpp"
 #include "test/kernels/cuda/cuda_pair_test.hpp"
 #include "test/nms/hard_pairs.hpp"
+#include "test/support/call_on_device.hpp"
 
 namespace sightline::test {
 namespace {
