@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "cli/console.hpp"
+#include "cli/notes.hpp"
 #include "core/point_access.hpp"
 #include "voxel/rigid_transform.hpp"
 
@@ -14,9 +15,6 @@ namespace sightline::cli {
 namespace {
 
 using Range = std::array<float, 6>;
-
-/// A centimetre, or as much of any other unit.
-constexpr double kHarmlessRounding = 0.01;
 
 const PillarFeature* find_feature(const PipelineConfig& config, PillarQuantity quantity) {
   if (!config.pillar_features) return nullptr;

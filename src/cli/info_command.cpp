@@ -154,9 +154,8 @@ Result<std::string> describe_array(const std::filesystem::path& path,
                                    const io::CloudOptions& options) {
   const Result<std::int64_t> columns = io::npy_columns(path);
   SIGHTLINE_TRY(columns.status());
-  Result<std::string> cloud = describe_cloud(path, options);
-  if (!cloud.ok() || (*columns != io::kLabelColumn && *columns != io::kLabelColumn + 1))
-    return cloud;
+  const Result<std::string> cloud = describe_cloud(path, options);
+  SIGHTLINE_TRY(cloud.status());
   const Result<std::string> table = describe_table(path);
   if (!table.ok()) return *cloud + report_row("Not a box table", table.status().message());
   return report_row("Content", fmt::format("{} columns: a table of boxes or a cloud", *columns)) +
@@ -164,12 +163,11 @@ Result<std::string> describe_array(const std::filesystem::path& path,
 }
 
 Result<std::string> describe(const std::filesystem::path& path, const io::CloudOptions& options) {
-  if (io::has_cloud_extension(path)) return describe_cloud(path, options);
-  if (io::format_suffix(path) == ".npy") return describe_array(path, options);
   const Result<InputKind> kind = input_kind(path);
   if (!kind.ok()) return kind.status();
   if (*kind == InputKind::kCloud) return describe_cloud(path, options);
-  return *kind == InputKind::kTensors ? describe_tensors(path) : describe_table(path);
+  if (*kind == InputKind::kTensors) return describe_tensors(path);
+  return io::format_suffix(path) == ".npy" ? describe_array(path, options) : describe_table(path);
 }
 
 }  // namespace

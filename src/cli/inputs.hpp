@@ -1,4 +1,4 @@
-// From the inputs of a run to its files and their outputs.
+// What an input file holds, and where its results go.
 #pragma once
 
 #include <filesystem>
@@ -16,12 +16,12 @@ namespace sightline::cli {
 inline constexpr const char* kSubmissionName = "submission.json";
 inline constexpr const char* kCandidatesFolder = "candidates";
 
+/// Such as "a cloud (.bin, ...) or head tensors (.npz)".
+std::string formats_of(const std::vector<InputKind>& kinds);
+
 /// Goes by the name, and for an .npy by its columns: 8 or 9 make a table of boxes. A failure lists
 /// the formats that are read.
 Result<InputKind> input_kind(const std::filesystem::path& path);
-
-/// One spelling for all paths that lead to a file, whether or not it exists.
-std::filesystem::path resolved(const std::filesystem::path& path);
 
 inline constexpr std::int64_t kMaxBatchFrames = 10'000;
 
@@ -50,8 +50,8 @@ struct Job {
   std::vector<Job> frames(std::int64_t batch) const;
 };
 
-/// Lists each folder in the order of its names, and tells what it skips. For an anchor or centre
-/// head, a folder gives only one kind of file, since the others are then labels or results.
-Result<std::vector<Job>> plan_jobs(const RunArguments& arguments, const PipelineConfig& config);
+/// For one file, or with an empty path for the simulated scan.
+Job make_job(const std::filesystem::path& input, const RunArguments& arguments,
+             const PipelineConfig& config);
 
 }  // namespace sightline::cli

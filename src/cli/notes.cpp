@@ -17,7 +17,6 @@ void Notes::add(const std::filesystem::path& file, const std::string& text,
 }
 
 void Notes::add_losses(const std::filesystem::path& file, const io::BoxTable& table) {
-  constexpr double kHarmlessRounding = 0.01;  // Metres.
   if (!table.ignored_columns.empty()) {
     add(file, "columns not read, and so not in the result: " + listed(table.ignored_columns));
   }

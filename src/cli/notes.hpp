@@ -11,6 +11,9 @@
 
 namespace sightline::cli {
 
+/// A centimetre, or as much of any other unit.
+inline constexpr double kHarmlessRounding = 0.01;
+
 /// Tells each note once, for the first file that it concerns. Any thread may use it.
 class Notes {
  public:

@@ -1,18 +1,20 @@
 #include "cli/output_claims.hpp"
 
-#include "cli/run_record.hpp"
+#include "cli/paths.hpp"
+#include "cli/record_file.hpp"
 #include "core/errors.hpp"
 
 namespace sightline::cli {
 
 namespace fs = std::filesystem;
 
-Status OutputClaims::claim_all(const std::vector<Job>& jobs, const RunArguments& arguments) {
+Status OutputClaims::claim_all(const JobList& list, const RunArguments& arguments) {
   inputs_.insert(resolved(arguments.config));
   if (arguments.poses) inputs_.insert(resolved(*arguments.poses));
-  for (const Job& job : jobs) {
+  for (const Job& job : list.jobs) {
     if (!job.input.empty()) inputs_.insert(resolved(job.input));
   }
+  for (const fs::path& file : list.bystanders) inputs_.insert(resolved(file));
   if (arguments.calibration) {
     inputs_.insert(resolved(*arguments.calibration));
     // Labels have the names of a folder's calibration files.
@@ -24,7 +26,7 @@ Status OutputClaims::claim_all(const std::vector<Job>& jobs, const RunArguments&
   if (arguments.format == ResultFormat::kNuScenes) {
     SIGHTLINE_TRY(check_not_read(arguments.out / kSubmissionName));
   }
-  for (const Job& job : jobs) {
+  for (const Job& job : list.jobs) {
     SIGHTLINE_TRY(check(job));
     sources_.emplace(job.table, job.input);
   }

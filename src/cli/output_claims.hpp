@@ -4,16 +4,16 @@
 #include <filesystem>
 #include <map>
 #include <set>
-#include <vector>
 
-#include "cli/inputs.hpp"
+#include "cli/job_list.hpp"
 
 namespace sightline::cli {
 
 class OutputClaims {
  public:
-  /// Fails if two jobs would share an output, or if one would replace a file that the run reads.
-  Status claim_all(const std::vector<Job>& jobs, const RunArguments& arguments);
+  /// Fails if two jobs would share an output, or if one would replace a bystander or a file that
+  /// the run reads.
+  Status claim_all(const JobList& list, const RunArguments& arguments);
 
   /// Fails if the job's outputs are taken. Frames of two batches never share a name, so they need
   /// only this check, which any thread may make.

@@ -78,10 +78,10 @@ Result<RunPlan> plan_config(RunArguments arguments) {
 
 Status plan_work(RunPlan& plan) {
   const RunArguments& arguments = plan.arguments;
-  Result<std::vector<Job>> jobs = plan_jobs(arguments, plan.config);
-  SIGHTLINE_TRY(jobs.status());
-  plan.jobs = *std::move(jobs);
-  SIGHTLINE_TRY(plan.claims.claim_all(plan.jobs, arguments));
+  Result<JobList> list = list_jobs(arguments, plan.config);
+  SIGHTLINE_TRY(list.status());
+  SIGHTLINE_TRY(plan.claims.claim_all(*list, arguments));
+  plan.jobs = std::move(list->jobs);
   if (arguments.format == ResultFormat::kNuScenes) {
     SIGHTLINE_TRY(
         prefixed(arguments.config.native(), io::check_nuscenes_classes(plan.config.classes)));

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "cli/network_setup.hpp"
+#include "cli/paths.hpp"
 #include "cli/run_plan.hpp"
 #include "io/file.hpp"
 #include "io/text.hpp"
@@ -28,22 +29,21 @@ void add_values(const yaml::TreeNode& node, const std::string& path, RunSettings
 }
 
 /// The file itself, or a folder's .txt files in the order of their names.
-std::vector<fs::path> files_of(const fs::path& path) {
-  std::error_code error;
-  if (!fs::is_directory(path, error)) return {path};
-  std::vector<fs::path> files;
-  for (fs::directory_iterator entry(path, error); entry != fs::directory_iterator();
-       entry.increment(error)) {
-    if (io::format_suffix(*entry) == ".txt") files.push_back(*entry);
-  }
-  std::sort(files.begin(), files.end());
+Result<std::vector<fs::path>> files_of(const fs::path& path) {
+  if (!is_folder(path)) return std::vector{path};
+  Result<std::vector<fs::path>> files = folder_entries(path);
+  const auto is_other = [](const fs::path& file) { return io::format_suffix(file) != ".txt"; };
+  if (files.ok())
+    files->erase(std::remove_if(files->begin(), files->end(), is_other), files->end());
   return files;
 }
 
 Status add_content(const std::string& name, const fs::path& path, RunSettings& settings) {
   constexpr std::int64_t kLargestModel = std::int64_t{2} << 30;  // The limit of ONNX.
+  const Result<std::vector<fs::path>> files = files_of(path);
+  SIGHTLINE_TRY(files.status());
   std::string digests;
-  for (const fs::path& file : files_of(path)) {
+  for (const fs::path& file : *files) {
     const Result<std::string> content =
         io::on_file(file, [&] { return io::read_file(file, kLargestModel); });
     SIGHTLINE_TRY(content.status());

@@ -1,5 +1,7 @@
 #include "cli/saved_boxes.hpp"
 
+#include "cli/inputs.hpp"
+#include "cli/paths.hpp"
 #include "cli/shipped_configs.hpp"
 #include "core/errors.hpp"
 #include "io/file.hpp"
@@ -16,7 +18,7 @@ namespace fs = std::filesystem;
 bool holds_one_frame(const fs::path& file) {
   const std::string suffix = io::format_suffix(file);
   const std::string name = file.filename();
-  return !io::starts_with(name, ".") && name != "submission.json" &&
+  return !io::starts_with(name, ".") && name != kSubmissionName &&
          (suffix == ".csv" || suffix == ".json" || suffix == ".txt" || suffix == ".npy");
 }
 
@@ -42,33 +44,32 @@ Result<SavedBoxes> SavedBoxes::open(const fs::path& path, const FrameArguments& 
   saved.notes_ = &notes;
   saved.path_ = path;
   saved.calibration_ = arguments.calibration;
-  std::error_code ignored;
-  saved.is_folder_ = fs::is_directory(path, ignored);
+  saved.is_folder_ = cli::is_folder(path);
   if (saved.is_folder_) {
-    SIGHTLINE_TRY(prefixed(path.native(), saved.list_folder()));
+    SIGHTLINE_TRY(saved.list_folder());
   } else {
     SIGHTLINE_TRY(prefixed(path.native(), io::file_bytes(path).status()));
     saved.files_[io::frame_stem(path)] = path;
   }
   const fs::path beside = (saved.is_folder_ ? path : path.parent_path()) / ".." / "calib";
-  if (!saved.calibration_ && fs::is_directory(beside, ignored)) saved.calibration_ = beside;
+  if (!saved.calibration_ && cli::is_folder(beside)) saved.calibration_ = beside;
   return saved;
 }
 
 Status SavedBoxes::list_folder() {
-  std::error_code error;
-  for (fs::directory_iterator entry(path_, error), end; entry != end; entry.increment(error)) {
-    const fs::path& file = entry->path();
-    if (std::error_code ignored; !holds_one_frame(file) || entry->is_directory(ignored)) continue;
-    const auto [listed, is_new] = files_.emplace(io::frame_stem(file), file);
+  const Result<std::vector<fs::path>> entries = folder_entries(path_);
+  SIGHTLINE_TRY(entries.status());
+  for (const fs::path& file : *entries) {
+    if (!holds_one_frame(file) || cli::is_folder(file)) continue;
+    const auto [earlier, is_new] = files_.emplace(io::frame_stem(file), file);
     if (is_new) continue;
-    const auto [first, second] = std::minmax(listed->second, file);
-    return invalid_argument("{} and {} are of one frame, expected one format in a folder",
-                            first.filename().native(), second.filename().native());
+    return invalid_argument("{}: {} and {} are of one frame, expected one format in a folder",
+                            path_.native(), earlier->second.filename().native(),
+                            file.filename().native());
   }
-  if (error) return failure(StatusCode::kIoFailure, "cannot list the folder: {}", error.message());
   if (!files_.empty()) return {};
-  return invalid_argument("the folder has no .csv, .json, .npy or KITTI .txt file");
+  return invalid_argument("{}: the folder has no .csv, .json, .npy or KITTI .txt file",
+                          path_.native());
 }
 
 Result<fs::path> SavedBoxes::file_of(const std::string& frame) const {

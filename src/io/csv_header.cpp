@@ -84,17 +84,11 @@ Status check_width(const CsvRow& cells, const CsvHeader& header) {
                           excerpt(cells[0]), width, header.width, header.line);
 }
 
-}  // namespace
-
-Status CsvHeader::lacks(std::string_view column, std::string_view expected) const {
-  return invalid_argument("line {}: the header has no column {}, expected {}", line, column,
-                          expected);
-}
-
-Result<CsvHeader> find_header(std::string_view text, const CsvSchema& schema) {
+/// Empty if no line is a header. `unreadable_line` then tells of the first that is not valid CSV.
+std::optional<Result<CsvHeader>> search_header(std::string_view text, const CsvSchema& schema,
+                                               Status& unreadable_line) {
   text = without_byte_order_mark(text);
-  SIGHTLINE_TRY(check_is_text(text, "a CSV"));
-  Status unreadable_line;
+  if (const Status is_text = check_is_text(text, "a CSV"); !is_text.ok()) return is_text;
   for (std::int64_t number = 1; number <= kLastHeaderLine && !text.empty(); ++number) {
     const std::string_view line = take_line(text);
     if (line.size() > kMostHeaderBytes) continue;
@@ -110,10 +104,30 @@ Result<CsvHeader> find_header(std::string_view text, const CsvSchema& schema) {
       if (unreadable_line.ok() && separator == ',') unreadable_line = status;
     }
   }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Status CsvHeader::lacks(std::string_view column, std::string_view expected) const {
+  return invalid_argument("line {}: the header has no column {}, expected {}", line, column,
+                          expected);
+}
+
+Result<CsvHeader> find_header(std::string_view text, const CsvSchema& schema) {
+  Status unreadable_line;
+  std::optional<Result<CsvHeader>> header = search_header(text, schema, unreadable_line);
+  if (header) return *std::move(header);
   return invalid_argument(
       "there is no header in lines 1 to {}, expected one such as {}, separated by commas, "
       "semicolons or tabs{}{}",
       kLastHeaderLine, schema.example, unreadable_line.ok() ? "" : "; ", unreadable_line.message());
+}
+
+bool lacks_column(std::string_view text, const CsvSchema& schema, int column) {
+  Status ignored;
+  const std::optional<Result<CsvHeader>> header = search_header(text, schema, ignored);
+  return !header || (header->ok() && !(*header)->positions[column]);
 }
 
 Status for_each_record(const CsvHeader& header,

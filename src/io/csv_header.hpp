@@ -43,6 +43,9 @@ struct CsvHeader {
 /// Finds the header below any title rows. Its columns tell which separator the file uses.
 Result<CsvHeader> find_header(std::string_view text, const CsvSchema& schema);
 
+/// True if the text has no header, or a sound one without this column of the schema.
+bool lacks_column(std::string_view text, const CsvSchema& schema, int column);
+
 /// As for_each_csv_row on the body, but fails for too many rows or a row of the wrong width.
 Status for_each_record(const CsvHeader& header,
                        const std::function<Status(const CsvRow&, std::int64_t line)>& visit);

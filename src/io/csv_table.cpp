@@ -129,4 +129,8 @@ Result<BoxTable> parse_csv_table(std::string_view text, const BoxTableOptions& o
   return reader.finish();
 }
 
+bool lacks_scores(std::string_view start) {
+  return lacks_column(start, box_schema(), kScoreColumn);
+}
+
 }  // namespace sightline::io

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "test/cli/program.hpp"
+#include "test/io/numpy_files.hpp"
 #include "test/support/test_data.hpp"
 
 namespace sightline::test {
@@ -87,10 +88,8 @@ TEST_F(NmsCommand, TellsWhatReadingLostWithIndicesToo) {
 }
 
 TEST_F(NmsCommand, TellsOfRoundingInAFloat64Array) {
-  const std::string fields = "{'descr': '<f8', 'fortran_order': False, 'shape': (1, 8), }\n";
-  const std::string start =
-      std::string("\x93NUMPY\1") + '\0' + static_cast<char>(fields.size()) + '\0';
-  folder.write("map.npy", start + fields + bytes_of<double>({-5400000.74, 0, 0, 4, 2, 1, 0, 1}));
+  folder.write("map.npy",
+               npy("<f8", "(1, 8)", bytes_of<double>({-5400000.74, 0, 0, 4, 2, 1, 0, 1})));
   EXPECT_THAT(sightline("nms map.npy --metric circle --threshold 1").err,
               HasSubstr("moves centres by up to 0.24 m"));
 }

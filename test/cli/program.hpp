@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include <cstdlib>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,10 @@ namespace sightline::test {
 
 inline const std::string kGeometric = "run configs/geometric.yaml ";
 inline const std::string kCamera = "run configs/camera_on_sight.yaml ";
+/// KITTI's, for a camera at the lidar's place.
+inline constexpr const char* kCalibration =
+    "P2: 700 0 600 0 0 700 180 0 0 0 1 0\nR0_rect: 1 0 0 0 1 0 0 0 1\n"
+    "Tr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 0\n";
 
 struct Outcome {
   int code = 0;
@@ -52,6 +57,13 @@ class ProgramTest : public testing::Test {
       if (name != ".sightline-run" && name != "sightline-config.yaml") names.push_back(name);
     }
     return names;
+  }
+
+  /// Those files, by name.
+  std::map<std::string, std::string> contents(const std::string& out) const {
+    std::map<std::string, std::string> files;
+    for (const std::string& name : results(out)) files[name] = content_of(folder / out / name);
+    return files;
   }
 
   ScratchFolder folder;

@@ -14,10 +14,6 @@ std::string box(double x, double score, const std::string& label) {
   return std::to_string(x) + ",0,0,4,2,2,0," + std::to_string(score) + "," + label + "\n";
 }
 
-constexpr const char* kCalibration =
-    "P2: 700 0 600 0 0 700 180 0 0 0 1 0\nR0_rect: 1 0 0 0 1 0 0 0 1\n"
-    "Tr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 0\n";
-
 class Eval : public ProgramTest {
  protected:
   /// The CSV without its header.
