@@ -7,6 +7,7 @@
 #include "cli/cloud_advice.hpp"
 #include "cli/frame_writer.hpp"
 #include "cli/stop_signals.hpp"
+#include "core/batch.hpp"
 #include "core/errors.hpp"
 #include "io/file.hpp"
 #include "pipeline/learned_head.hpp"
@@ -38,10 +39,7 @@ Status relabel(io::BoxTable& table, const std::vector<std::string>& classes) {
 /// For tensors that a head has checked.
 HeadTensors frame_of_batch(HeadTensors tensors, std::int64_t index) {
   for (NamedTensor& named : tensors) {
-    ConstTensorView& view = named.tensor;
-    if (view.shape.rank() != 4) continue;
-    view.data = static_cast<const char*>(view.data) + index * view.strides[0] * size_of(view.type);
-    view.shape[0] = 1;
+    if (named.tensor.shape.rank() == 4) named.tensor = frame_in_batch(named.tensor, index);
   }
   return tensors;
 }

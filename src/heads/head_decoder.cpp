@@ -5,6 +5,7 @@
 
 #include "backends/context_access.hpp"
 #include "backends/transfers.hpp"
+#include "core/batch.hpp"
 #include "core/capacity.hpp"
 #include "core/errors.hpp"
 #include "heads/head_planner.hpp"
@@ -133,10 +134,7 @@ class HeadDecoder::Impl {
       return invalid_argument("{}: the frame's index is {}, expected one within the batch of {}",
                               kOperation, *frame, view.shape[0]);
     }
-    const auto bytes = static_cast<std::int64_t>(size_of(view.type));
-    view.data =
-        static_cast<const std::byte*>(view.data) + frame.value_or(0) * view.strides[0] * bytes;
-    view.shape[0] = 1;
+    view = frame_in_batch(view, frame.value_or(0));
     bound_[index] = bound;
     return {};
   }
