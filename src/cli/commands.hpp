@@ -1,4 +1,4 @@
-// The commands and their arguments. main.cpp fills these from the command line.
+// The commands and their arguments. The *_options.cpp files fill these from the command line.
 #pragma once
 
 #include <array>

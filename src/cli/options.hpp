@@ -1,11 +1,14 @@
-// Options whose values are checked as they are read. CLI11 is slow to compile, so only the files
-// that declare commands include this.
+// Commands, and options whose values are checked as they are read. CLI11 is slow to compile, so
+// only main.cpp and the files that declare options include this.
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "cli/commands.hpp"
 #include "core/errors.hpp"
 #include "io/text.hpp"
 
@@ -56,5 +59,41 @@ auto as_count(T least, T most) {
 inline void repeatable(CLI::Option* option, const std::string& value_name) {
   option->type_name(value_name)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
+
+/// A repeatable option CLASS=VALUE, written as `form`. Calls store(class, what `parse` gives).
+template <class Parse, class Store>
+void add_by_class(CLI::App& command, const std::string& name, const std::string& form, Parse parse,
+                  const std::string& help, Store store) {
+  const auto take = [=](const std::string& text) {
+    const std::size_t equals = text.rfind('=');
+    if (equals == std::string::npos || equals == 0 || equals + 1 == text.size()) {
+      return invalid_argument("the value is {}, expected {}", io::excerpt(text), form);
+    }
+    const auto value = parse(text.substr(equals + 1));
+    if (value.ok()) store(text.substr(0, equals), *value);
+    return value.status();
+  };
+  repeatable(add_checked(command, name, help, take), form);
+}
+
+struct Command {
+  const CLI::App* options;
+  /// Owns the arguments that parsing fills.
+  std::function<ExitCode()> run;
+};
+
+template <class Arguments>
+Command make_command(CLI::App& options, void (*add_options)(CLI::App&, Arguments&),
+                     ExitCode (*run)(const Arguments&)) {
+  const auto arguments = std::make_shared<Arguments>();
+  add_options(options, *arguments);
+  return {&options, [arguments, run] { return run(*arguments); }};
+}
+
+Command add_run(CLI::App& app);
+Command add_nms(CLI::App& app);
+Command add_info(CLI::App& app);
+Command add_view(CLI::App& app);
+Command add_eval(CLI::App& app);
 
 }  // namespace sightline::cli

@@ -1,14 +1,19 @@
-#include "cli/review_commands.hpp"
-
+// The options of info, view and eval, which look at what is there already.
 #include <cmath>
-#include <memory>
 
 #include "cli/eval_command.hpp"
+#include "cli/options.hpp"
 #include "cli/view_command.hpp"
 #include "io/file.hpp"
 
 namespace sightline::cli {
 namespace {
+
+constexpr const char* kInfoFooter = R"(Examples:
+  sightline info scans/000008.bin
+  sightline info head_tensors.npz
+  sightline info boxes.csv
+  sightline info)";
 
 constexpr const char* kViewFooter = R"(Examples:
   sightline view scans/000008.bin results/000008.csv
@@ -46,20 +51,22 @@ Result<std::string> as_png(const std::string& path) {
   return invalid_argument("the value is {}, expected a name that ends in .png", io::excerpt(path));
 }
 
-/// A repeatable option CLASS=VALUE, whose class goes into `target` in lower case.
-template <class Map, class Parse>
-void add_by_class(CLI::App& command, const std::string& name, const std::string& form, Map& target,
-                  Parse parse, const std::string& help) {
-  const auto take = [&target, parse, form](const std::string& text) {
-    const std::size_t equals = text.rfind('=');
-    if (equals == std::string::npos || equals == 0 || equals + 1 == text.size()) {
-      return invalid_argument("the value is {}, expected {}", io::excerpt(text), form);
-    }
-    const auto value = parse(text.substr(equals + 1));
-    if (value.ok()) target[io::lower_case(text.substr(0, equals))] = *value;
-    return value.status();
+/// Stores a class's value under its name in lower case.
+template <class Map>
+auto in_lower_case(Map& values) {
+  return [&values](const std::string& name, const auto& value) {
+    values[io::lower_case(name)] = value;
   };
-  repeatable(add_checked(command, name, help, take), form);
+}
+
+void add_info_options(CLI::App& info, InfoArguments& arguments) {
+  info.footer(kInfoFooter);
+  add_parsed(info, "FILE", arguments.file, as_text,
+             "A cloud (.bin, .pcd.bin, .pcd, .ply, .npy), head tensors (.npz) or a table of\n"
+             "boxes (.csv, .json, .npy)");
+  add_parsed(info, "--values-per-point", arguments.cloud.values_per_point,
+             as_count(3, kMaxPointFields), "The floats in each point of a plain .bin (default 4)")
+      ->type_name("N");
 }
 
 void add_frame_options(CLI::App& command, FrameArguments& arguments) {
@@ -74,7 +81,7 @@ void add_frame_options(CLI::App& command, FrameArguments& arguments) {
       ->type_name("FILE");
 }
 
-void add_view(CLI::App& view, ViewArguments& arguments) {
+void add_view_options(CLI::App& view, ViewArguments& arguments) {
   view.footer(kViewFooter);
   add_parsed(view, "CLOUD", arguments.cloud, as_text, "A point cloud")->required();
   add_parsed(view, "BOXES", arguments.boxes, as_text,
@@ -90,7 +97,7 @@ void add_view(CLI::App& view, ViewArguments& arguments) {
   add_frame_options(view, arguments.frame);
 }
 
-void add_eval(CLI::App& eval, EvalArguments& arguments) {
+void add_eval_options(CLI::App& eval, EvalArguments& arguments) {
   eval.footer(kEvalFooter);
   MatchingRules& rules = arguments.rules;
   add_parsed(eval, "RESULTS", arguments.results, as_text,
@@ -100,13 +107,14 @@ void add_eval(CLI::App& eval, EvalArguments& arguments) {
       ->required();
   add_parsed(eval, "--iou", rules.iou, as_iou, "The least IoU of a match (default 0.5)")
       ->type_name("T");
-  add_by_class(eval, "--class-iou", "CLASS=T", rules.class_ious, as_iou,
-               "One class's own least IoU; repeatable");
+  add_by_class(eval, "--class-iou", "CLASS=T", as_iou, "One class's own least IoU; repeatable",
+               in_lower_case(rules.class_ious));
   add_parsed(eval, "--metric", rules.metric, as_iou_metric,
              "iou_bev (default), iou_3d or iou_aligned")
       ->type_name("M");
-  add_by_class(eval, "--alias", "NAME=CLASS", rules.aliases, as_text,
-               "Count one class as another, on both sides; repeatable");
+  add_by_class(eval, "--alias", "NAME=CLASS", as_text,
+               "Count one class as another, on both sides; repeatable",
+               in_lower_case(rules.aliases));
   eval.add_flag("--any-class", rules.any_class, "Match boxes whatever their classes");
   add_parsed(eval, "--min-score", rules.min_score, as_finite, "Leave out results that score less")
       ->type_name("S");
@@ -117,21 +125,23 @@ void add_eval(CLI::App& eval, EvalArguments& arguments) {
   eval.add_flag("--csv", arguments.csv, "Print CSV instead of a table");
 }
 
-template <class Arguments>
-void add_command(CLI::App& command, void (*add_options)(CLI::App&, Arguments&),
-                 ExitCode (*run)(const Arguments&), std::function<ExitCode()>& chosen) {
-  const auto arguments = std::make_shared<Arguments>();
-  add_options(command, *arguments);
-  command.callback([arguments, run, &chosen] { chosen = [=] { return run(*arguments); }; });
-}
-
 }  // namespace
 
-void add_review_commands(CLI::App& app, std::function<ExitCode()>& chosen) {
-  add_command(*app.add_subcommand("view", "Draw a saved result over its cloud"), add_view,
-              view_command, chosen);
-  add_command(*app.add_subcommand("eval", "Score results against labels, or against another run"),
-              add_eval, eval_command, chosen);
+Command add_info(CLI::App& app) {
+  return make_command(
+      *app.add_subcommand("info", "Describe this build, or a file's fields, count and bounds"),
+      add_info_options, info_command);
+}
+
+Command add_view(CLI::App& app) {
+  return make_command(*app.add_subcommand("view", "Draw a saved result over its cloud"),
+                      add_view_options, view_command);
+}
+
+Command add_eval(CLI::App& app) {
+  return make_command(
+      *app.add_subcommand("eval", "Score results against labels, or against another run"),
+      add_eval_options, eval_command);
 }
 
 }  // namespace sightline::cli

@@ -112,6 +112,7 @@ TEST_F(NmsCommand, TellsBadUsageFromBadInput) {
   expect_refusal(base + "0.1 --threads 0", 2, "--threads");
   expect_refusal(base + "0.1 --backend gpu", 2, "expected cpu, cuda");
   expect_refusal(base + "0.1 --class-threshold car=2", 2, "--class-threshold car");
+  expect_refusal(base + "0.1 --class-threshold car=", 2, "\"car=\", expected CLASS=T");
   expect_refusal(base + "0.1 --wrap-heading", 2, "only --metric on_sight");
   expect_refusal(base + "0.1 --per-clas", 2, "unexpected argument \"--per-clas\"");
   expect_refusal(base + "0.1 >/dev/full", 1, "standard output: cannot write");
