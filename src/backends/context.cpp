@@ -27,25 +27,33 @@ Status check_cpu(const ContextOptions& options) {
   return {};
 }
 
+/// It holds nothing that changes, so all default contexts share it. It is never destroyed, so that
+/// static destructors may still make one.
+const Context& default_context() {
+  static const Context& shared = *new Context(*ContextAccess::make({}, cpu::make_backend));
+  return shared;
+}
+
+// Context() cannot report a failure, so its memory is taken as the library loads.
+[[maybe_unused]] const Context& made_on_load = default_context();
+
 }  // namespace
 
 Status validate(const ContextOptions& options) {
-  if (options.threads < 1 || options.threads > kMaxThreads) {
-    return invalid_argument("context: threads is {}, expected 1 to {}", options.threads,
-                            kMaxThreads);
-  }
-  if (std::count(std::begin(kKnownBackends), std::end(kKnownBackends), options.backend) == 0) {
-    return invalid_argument("context: backend is '{}', expected one of {}", options.backend,
-                            fmt::join(kKnownBackends, ", "));
-  }
-  return options.backend == "cpu" ? check_cpu(options) : Status();
+  return catch_out_of_memory([&]() -> Status {
+    if (options.threads < 1 || options.threads > kMaxThreads) {
+      return invalid_argument("context: threads is {}, expected 1 to {}", options.threads,
+                              kMaxThreads);
+    }
+    if (std::count(std::begin(kKnownBackends), std::end(kKnownBackends), options.backend) == 0) {
+      return invalid_argument("context: backend is '{}', expected one of {}", options.backend,
+                              fmt::join(kKnownBackends, ", "));
+    }
+    return options.backend == "cpu" ? check_cpu(options) : Status();
+  });
 }
 
-Context::Context() {
-  // It holds nothing that changes, so all default contexts can share it without allocating.
-  static const Context shared = *ContextAccess::make({}, cpu::make_backend);
-  state_ = shared.state_;
-}
+Context::Context() : Context(default_context()) {}
 
 Result<Context> Context::create(const ContextOptions& options) {
   return catch_out_of_memory([&]() -> Result<Context> {
@@ -76,7 +84,9 @@ Device Context::device() const { return state_->backend->device(); }
 void* Context::stream() const { return state_->backend->stream(); }
 int Context::threads() const { return state_->threads.size(); }
 int Context::cores() const { return state_->backend->cores(); }
-Status Context::synchronize() const { return state_->backend->synchronize(); }
+Status Context::synchronize() const {
+  return catch_out_of_memory([&] { return state_->backend->synchronize(); });
+}
 
 std::vector<std::string> available_backends() {
   std::vector<std::string> names{"cpu", SIGHTLINE_ASCEND_BACKEND};

@@ -12,12 +12,14 @@ void DeviceBuffer::Release::operator()(void* memory) const { backend_of(context)
 DeviceBuffer::DeviceBuffer(Context context) : memory_(nullptr, Release{std::move(context)}) {}
 
 Status DeviceBuffer::reserve(std::size_t bytes) {
-  if (bytes <= capacity()) return {};
-  const Result<void*> grown = backend_of(context()).allocate(bytes);
-  SIGHTLINE_TRY(grown.status());
-  memory_.reset(*grown);
-  capacity_ = bytes;
-  return {};
+  return catch_out_of_memory([&]() -> Status {
+    if (bytes <= capacity()) return {};
+    const Result<void*> grown = backend_of(context()).allocate(bytes);
+    SIGHTLINE_TRY(grown.status());
+    memory_.reset(*grown);
+    capacity_ = bytes;
+    return {};
+  });
 }
 
 Status DeviceBuffer::check_copy(const void* host, std::size_t bytes) const {
@@ -28,15 +30,19 @@ Status DeviceBuffer::check_copy(const void* host, std::size_t bytes) const {
 }
 
 Status DeviceBuffer::copy_from_host(const void* source, std::size_t bytes) {
-  if (bytes == 0) return {};
-  SIGHTLINE_TRY(check_copy(source, bytes));
-  return backend_of(context()).copy_to_device(data(), source, bytes);
+  return catch_out_of_memory([&]() -> Status {
+    if (bytes == 0) return {};
+    SIGHTLINE_TRY(check_copy(source, bytes));
+    return backend_of(context()).copy_to_device(data(), source, bytes);
+  });
 }
 
 Status DeviceBuffer::copy_to_host(void* destination, std::size_t bytes) const {
-  if (bytes == 0) return {};
-  SIGHTLINE_TRY(check_copy(destination, bytes));
-  return backend_of(context()).copy_to_host(destination, data(), bytes);
+  return catch_out_of_memory([&]() -> Status {
+    if (bytes == 0) return {};
+    SIGHTLINE_TRY(check_copy(destination, bytes));
+    return backend_of(context()).copy_to_host(destination, data(), bytes);
+  });
 }
 
 TensorView DeviceBuffer::view(DataType type, const Dims& shape) const {

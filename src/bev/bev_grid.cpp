@@ -51,6 +51,8 @@ Result<BevGrid> make_bev_grid(const BevOptions& options) {
   return grid;
 }
 
-Status validate(const BevOptions& options) { return make_bev_grid(options).status(); }
+Status validate(const BevOptions& options) {
+  return catch_out_of_memory([&] { return make_bev_grid(options).status(); });
+}
 
 }  // namespace sightline

@@ -318,10 +318,12 @@ BevStage& BevStage::operator=(BevStage&& other) noexcept = default;
 BevStage::~BevStage() = default;
 
 Status BevStage::reserve(std::int64_t points, Growth growth) {
-  return impl_->reserve(points, growth);
+  return catch_out_of_memory([&] { return impl_->reserve(points, growth); });
 }
 
-Status BevStage::run(const PointsView& points, BevMaps& maps) { return impl_->run(points, maps); }
+Status BevStage::run(const PointsView& points, BevMaps& maps) {
+  return catch_out_of_memory([&] { return impl_->run(points, maps); });
+}
 
 const BevOptions& BevStage::options() const { return impl_->options(); }
 

@@ -8,12 +8,14 @@
 namespace sightline {
 
 Result<BoxesView> BoxesView::from_tensor(const ConstTensorView& tensor) {
-  if (tensor.shape.rank() != 2 || tensor.strides.rank() != 2 || tensor.shape[0] != kBoxFields) {
-    return invalid_argument("boxes: shape is {} with strides {}, expected [7, N]",
-                            to_string(tensor.shape), to_string(tensor.strides));
-  }
-  return BoxesView{tensor.data,       tensor.type,       tensor.shape[1],
-                   tensor.strides[0], tensor.strides[1], tensor.device};
+  return catch_out_of_memory([&]() -> Result<BoxesView> {
+    if (tensor.shape.rank() != 2 || tensor.strides.rank() != 2 || tensor.shape[0] != kBoxFields) {
+      return invalid_argument("boxes: shape is {} with strides {}, expected [7, N]",
+                              to_string(tensor.shape), to_string(tensor.strides));
+    }
+    return BoxesView{tensor.data,       tensor.type,       tensor.shape[1],
+                     tensor.strides[0], tensor.strides[1], tensor.device};
+  });
 }
 
 Boxes::Boxes(std::initializer_list<Box> boxes) {

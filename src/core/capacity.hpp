@@ -10,6 +10,12 @@
 
 namespace sightline {
 
+/// The room to make for `count` items that outgrow `room`: at least half more, so that rising sizes
+/// settle soon.
+constexpr std::int64_t grown_room(std::int64_t room, std::int64_t count) {
+  return std::max(count, room + room / 2);
+}
+
 /// How many items of one kind, such as "boxes", an object has room for. `allocate(count)` makes
 /// that room and returns a Status; it may throw std::bad_alloc.
 class Capacity {
@@ -30,7 +36,7 @@ class Capacity {
     return {};
   }
 
-  /// Called for each frame. Grows by at least half, so that rising sizes settle soon.
+  /// Called for each frame.
   template <class Allocate>
   Status admit(std::int64_t count, const Allocate& allocate) {
     if (count <= count_) return {};
@@ -39,7 +45,7 @@ class Capacity {
                      "{}: there are {} {}, expected at most the fixed capacity of {}", operation_,
                      count, items_, count_);
     }
-    return reserve(std::max(count, std::min(count_ + count_ / 2, limit_)), growth_, allocate);
+    return reserve(std::min(grown_room(count_, count), std::max(count, limit_)), growth_, allocate);
   }
 
   std::int64_t count() const { return count_; }

@@ -105,72 +105,90 @@ Boxes to_bottom_z(Boxes boxes) { return raised(std::move(boxes), -0.5); }
 Box from_bottom_z(Box box) { return raised(box, 0.5); }
 Boxes from_bottom_z(Boxes boxes) { return raised(std::move(boxes), 0.5); }
 
-Status validate(const Pose& pose) { return check_pose("validate", "pose", pose); }
+Status validate(const Pose& pose) {
+  return catch_out_of_memory([&] { return check_pose("validate", "pose", pose); });
+}
 
 Result<Pose> compose(const Pose& a_from_b, const Pose& b_from_c) {
-  SIGHTLINE_TRY(check_pose("compose", "a_from_b", a_from_b));
-  SIGHTLINE_TRY(check_pose("compose", "b_from_c", b_from_c));
-  return to_pose(to_eigen(a_from_b) * to_eigen(b_from_c));
+  return catch_out_of_memory([&]() -> Result<Pose> {
+    SIGHTLINE_TRY(check_pose("compose", "a_from_b", a_from_b));
+    SIGHTLINE_TRY(check_pose("compose", "b_from_c", b_from_c));
+    return to_pose(to_eigen(a_from_b) * to_eigen(b_from_c));
+  });
 }
 
 Result<Pose> inverse(const Pose& a_from_b) {
-  SIGHTLINE_TRY(check_pose("inverse", "a_from_b", a_from_b));
-  return to_pose(to_eigen(a_from_b).inverse());
+  return catch_out_of_memory([&]() -> Result<Pose> {
+    SIGHTLINE_TRY(check_pose("inverse", "a_from_b", a_from_b));
+    return to_pose(to_eigen(a_from_b).inverse());
+  });
 }
 
 Status apply_pose(const Pose& new_from_old, Box& box) {
-  SIGHTLINE_TRY(check_pose(kApplyPose, "pose", new_from_old));
-  box = moved(to_eigen(new_from_old), box);
-  return {};
+  return catch_out_of_memory([&]() -> Status {
+    SIGHTLINE_TRY(check_pose(kApplyPose, "pose", new_from_old));
+    box = moved(to_eigen(new_from_old), box);
+    return {};
+  });
 }
 
 Status apply_pose(const Pose& new_from_old, MovingBox& box) {
-  SIGHTLINE_TRY(apply_pose(new_from_old, box.box));
-  const Eigen::Vector2f velocity = turned(to_eigen(new_from_old), box.vx, box.vy).cast<float>();
-  box.vx = velocity.x();
-  box.vy = velocity.y();
-  return {};
+  return catch_out_of_memory([&]() -> Status {
+    SIGHTLINE_TRY(apply_pose(new_from_old, box.box));
+    const Eigen::Vector2f velocity = turned(to_eigen(new_from_old), box.vx, box.vy).cast<float>();
+    box.vx = velocity.x();
+    box.vy = velocity.y();
+    return {};
+  });
 }
 
 Status apply_pose(const Pose& new_from_old, Boxes& boxes) {
-  SIGHTLINE_TRY(check_pose(kApplyPose, "pose", new_from_old));
-  const Eigen::Isometry3d motion = to_eigen(new_from_old);
-  for (std::int64_t i = 0; i < boxes.size(); ++i) boxes.set(i, moved(motion, boxes[i]));
-  return {};
+  return catch_out_of_memory([&]() -> Status {
+    SIGHTLINE_TRY(check_pose(kApplyPose, "pose", new_from_old));
+    const Eigen::Isometry3d motion = to_eigen(new_from_old);
+    for (std::int64_t i = 0; i < boxes.size(); ++i) boxes.set(i, moved(motion, boxes[i]));
+    return {};
+  });
 }
 
 Status apply_pose(const Pose& new_from_old, Candidates& candidates) {
-  return apply_with_extras(new_from_old, candidates.boxes, candidates.extras);
+  return catch_out_of_memory(
+      [&] { return apply_with_extras(new_from_old, candidates.boxes, candidates.extras); });
 }
 
 Status apply_pose(const Pose& new_from_old, Detections& detections) {
-  return apply_with_extras(new_from_old, detections.boxes, detections.extras);
+  return catch_out_of_memory(
+      [&] { return apply_with_extras(new_from_old, detections.boxes, detections.extras); });
 }
 
 Result<NuScenesBox> to_nuscenes(const MovingBox& box, const Pose& global_from_lidar) {
-  SIGHTLINE_TRY(check_pose("to_nuscenes", "global_from_lidar", global_from_lidar));
-  const Box& local = box.box;
-  const Eigen::Isometry3d motion = to_eigen(global_from_lidar);
-  const Eigen::Vector3d centre = motion * Eigen::Vector3d(local.x, local.y, local.z);
-  const Eigen::Quaterniond rotation = quaternion_of(global_from_lidar).normalized() *
-                                      Eigen::AngleAxisd(local.yaw, Eigen::Vector3d::UnitZ());
-  const Eigen::Vector2d velocity = turned(motion, box.vx, box.vy);
-  return NuScenesBox{{centre.x(), centre.y(), centre.z()},
-                     {local.dy, local.dx, local.dz},
-                     {rotation.w(), rotation.x(), rotation.y(), rotation.z()},
-                     {velocity.x(), velocity.y()}};
+  return catch_out_of_memory([&]() -> Result<NuScenesBox> {
+    SIGHTLINE_TRY(check_pose("to_nuscenes", "global_from_lidar", global_from_lidar));
+    const Box& local = box.box;
+    const Eigen::Isometry3d motion = to_eigen(global_from_lidar);
+    const Eigen::Vector3d centre = motion * Eigen::Vector3d(local.x, local.y, local.z);
+    const Eigen::Quaterniond rotation = quaternion_of(global_from_lidar).normalized() *
+                                        Eigen::AngleAxisd(local.yaw, Eigen::Vector3d::UnitZ());
+    const Eigen::Vector2d velocity = turned(motion, box.vx, box.vy);
+    return NuScenesBox{{centre.x(), centre.y(), centre.z()},
+                       {local.dy, local.dx, local.dz},
+                       {rotation.w(), rotation.x(), rotation.y(), rotation.z()},
+                       {velocity.x(), velocity.y()}};
+  });
 }
 
 Result<MovingBox> from_nuscenes(const NuScenesBox& box, const Pose& global_from_lidar) {
-  const Pose global_from_box{box.translation, box.rotation_wxyz};
-  SIGHTLINE_TRY(check_pose("from_nuscenes", "box", global_from_box));
-  SIGHTLINE_TRY(check_pose("from_nuscenes", "global_from_lidar", global_from_lidar));
-  const Eigen::Isometry3d motion = to_eigen(global_from_lidar).inverse();
-  const Eigen::Vector3f size = Eigen::Vector3d(box.size.data()).cast<float>();
-  const Eigen::Vector2f velocity = turned(motion, box.velocity[0], box.velocity[1]).cast<float>();
-  const Box at_origin{0, 0, 0, size[1], size[0], size[2], 0};
-  return MovingBox{moved(motion * to_eigen(global_from_box), at_origin), velocity.x(),
-                   velocity.y()};
+  return catch_out_of_memory([&]() -> Result<MovingBox> {
+    const Pose global_from_box{box.translation, box.rotation_wxyz};
+    SIGHTLINE_TRY(check_pose("from_nuscenes", "box", global_from_box));
+    SIGHTLINE_TRY(check_pose("from_nuscenes", "global_from_lidar", global_from_lidar));
+    const Eigen::Isometry3d motion = to_eigen(global_from_lidar).inverse();
+    const Eigen::Vector3f size = Eigen::Vector3d(box.size.data()).cast<float>();
+    const Eigen::Vector2f velocity = turned(motion, box.velocity[0], box.velocity[1]).cast<float>();
+    const Box at_origin{0, 0, 0, size[1], size[0], size[2], 0};
+    return MovingBox{moved(motion * to_eigen(global_from_box), at_origin), velocity.x(),
+                     velocity.y()};
+  });
 }
 
 }  // namespace sightline

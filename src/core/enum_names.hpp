@@ -25,7 +25,9 @@ Result<Enum> parse_enum(std::string_view what, std::string_view name,
   for (std::size_t index = 0; index < Count; ++index) {
     if (names[index] == name) return static_cast<Enum>(index);
   }
-  return invalid_argument("{} is '{}', expected one of {}", what, name, fmt::join(names, ", "));
+  return catch_out_of_memory([&] {
+    return invalid_argument("{} is '{}', expected one of {}", what, name, fmt::join(names, ", "));
+  });
 }
 
 }  // namespace sightline

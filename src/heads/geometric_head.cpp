@@ -224,7 +224,7 @@ GeometricHead& GeometricHead::operator=(GeometricHead&& other) noexcept = defaul
 GeometricHead::~GeometricHead() = default;
 
 Status GeometricHead::reserve(std::int64_t points, Growth growth) {
-  return impl_->reserve(points, growth);
+  return catch_out_of_memory([&] { return impl_->reserve(points, growth); });
 }
 
 std::int64_t GeometricHead::max_candidates(std::int64_t points) const {

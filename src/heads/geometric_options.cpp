@@ -58,7 +58,7 @@ Status check_options(const GeometricHeadOptions& options) {
 }  // namespace
 
 Status validate(const GeometricHeadOptions& options) {
-  return prefixed("head", check_options(options));
+  return catch_out_of_memory([&] { return prefixed("head", check_options(options)); });
 }
 
 }  // namespace sightline

@@ -118,6 +118,7 @@ class HeadDecoder::Impl {
 
   Status allocate(std::int64_t candidates) {
     const std::int64_t boxes = std::min(candidates, head_.max_candidates);
+    // Any frame may bring its tensors on the host. Pages that none does use are never touched.
     SIGHTLINE_TRY(host_kernel_->reserve(boxes));
     return device_kernel_ ? device_kernel_->reserve(boxes) : Status();
   }
@@ -201,7 +202,7 @@ HeadDecoder& HeadDecoder::operator=(HeadDecoder&& other) noexcept = default;
 HeadDecoder::~HeadDecoder() = default;
 
 Status HeadDecoder::reserve(std::int64_t candidates, Growth growth) {
-  return impl_->reserve(candidates, growth);
+  return catch_out_of_memory([&] { return impl_->reserve(candidates, growth); });
 }
 
 Status HeadDecoder::run(const HeadTensors& tensors, Candidates& candidates, DropCounts& dropped) {

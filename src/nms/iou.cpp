@@ -59,16 +59,20 @@ Status run(const IouTask& task, const Dims& shape, const Context& context) {
 
 Status iou_matrix(const BoxesView& a, const BoxesView& b, const TensorView& out,
                   const IouOptions& options, const Context& context) {
-  return run({a, b, out, options}, {a.count, b.count}, context);
+  return catch_out_of_memory([&] {
+    return run({a, b, out, options}, {a.count, b.count}, context);
+  });
 }
 
 Status iou_pairs(const BoxesView& a, const BoxesView& b, const TensorView& out,
                  const IouOptions& options, const Context& context) {
-  if (a.count != b.count) {
-    return invalid_argument("iou: there are {} and {} boxes, expected equally many for pairs",
-                            a.count, b.count);
-  }
-  return run({a, b, out, options}, {a.count}, context);
+  return catch_out_of_memory([&]() -> Status {
+    if (a.count != b.count) {
+      return invalid_argument("iou: there are {} and {} boxes, expected equally many for pairs",
+                              a.count, b.count);
+    }
+    return run({a, b, out, options}, {a.count}, context);
+  });
 }
 
 }  // namespace sightline

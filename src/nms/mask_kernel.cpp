@@ -94,15 +94,19 @@ MaskKernel& MaskKernel::operator=(MaskKernel&&) noexcept = default;
 MaskKernel::~MaskKernel() = default;
 
 Status MaskKernel::reserve(std::int64_t boxes, Growth growth) {
-  return impl_->reserve(boxes, growth);
+  return catch_out_of_memory([&] { return impl_->reserve(boxes, growth); });
 }
 
 Status MaskKernel::bind(const Tiling& tiling, const BoxesView& boxes,
                         const ConstTensorView& labels) {
-  return impl_->bind(tiling, boxes, labels);
+  return catch_out_of_memory([&] { return impl_->bind(tiling, boxes, labels); });
 }
 
-Status MaskKernel::run(RowBand rows, const TensorView& mask) { return impl_->run(rows, mask); }
-Status MaskKernel::run(const TensorView& mask) { return impl_->run(std::nullopt, mask); }
+Status MaskKernel::run(RowBand rows, const TensorView& mask) {
+  return catch_out_of_memory([&] { return impl_->run(rows, mask); });
+}
+Status MaskKernel::run(const TensorView& mask) {
+  return catch_out_of_memory([&] { return impl_->run(std::nullopt, mask); });
+}
 
 }  // namespace sightline

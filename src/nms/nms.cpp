@@ -79,6 +79,7 @@ class Nms::Impl {
   }
 
   Status run_batch(const std::vector<CandidatesView>& frames, std::vector<NmsResult>& results) {
+    for (NmsResult& result : results) clear(result);  // Resizing may fail.
     results.resize(frames.size());
     std::atomic<std::size_t> next_frame{0};
     std::mutex shared_state;
@@ -159,7 +160,9 @@ Status Nms::set_options(const NmsOptions& options) {
   return catch_out_of_memory([&] { return impl_->set_options(options); });
 }
 
-Status Nms::reserve(std::int64_t boxes, Growth growth) { return impl_->reserve(boxes, growth); }
+Status Nms::reserve(std::int64_t boxes, Growth growth) {
+  return catch_out_of_memory([&] { return impl_->reserve(boxes, growth); });
+}
 
 Status Nms::run(const CandidatesView& candidates, NmsResult& result) {
   return impl_->run(candidates, result);
@@ -171,11 +174,13 @@ Status Nms::run_batch(const std::vector<CandidatesView>& frames, std::vector<Nms
 
 Result<NmsResult> nms(const CandidatesView& candidates, const NmsOptions& options,
                       const Context& context) {
-  Result<Nms> suppressor = Nms::create(options, context);
-  SIGHTLINE_TRY(suppressor.status());
-  NmsResult result;
-  SIGHTLINE_TRY(suppressor->run(candidates, result));
-  return result;
+  return catch_out_of_memory([&]() -> Result<NmsResult> {
+    Result<Nms> suppressor = Nms::create(options, context);
+    SIGHTLINE_TRY(suppressor.status());
+    NmsResult result;
+    SIGHTLINE_TRY(suppressor->run(candidates, result));
+    return result;
+  });
 }
 
 }  // namespace sightline

@@ -73,24 +73,28 @@ Result<Strategy> parse_strategy(std::string_view name) {
 }
 
 Status validate(const SuppressionRule& rule) {
-  if (to_string(rule.metric) == kUnknownName)
-    return prefixed("nms", parse_metric(kUnknownName).status());
-  SIGHTLINE_TRY(check_threshold(rule.metric, rule.threshold, [] { return "threshold"; }));
-  for (const auto& entry : rule.class_thresholds) {
-    SIGHTLINE_TRY(check_threshold(rule.metric, entry.second, [&] {
-      return fmt::format("threshold of class {}", entry.first);
-    }));
-  }
-  return check_sight(rule.on_sight);
+  return catch_out_of_memory([&]() -> Status {
+    if (to_string(rule.metric) == kUnknownName)
+      return prefixed("nms", parse_metric(kUnknownName).status());
+    SIGHTLINE_TRY(check_threshold(rule.metric, rule.threshold, [] { return "threshold"; }));
+    for (const auto& entry : rule.class_thresholds) {
+      SIGHTLINE_TRY(check_threshold(rule.metric, entry.second, [&] {
+        return fmt::format("threshold of class {}", entry.first);
+      }));
+    }
+    return check_sight(rule.on_sight);
+  });
 }
 
 Status validate(const NmsOptions& options) {
-  SIGHTLINE_TRY(validate(static_cast<const SuppressionRule&>(options)));
-  if (to_string(options.strategy) == kUnknownName) {
-    return prefixed("nms", parse_strategy(kUnknownName).status());
-  }
-  SIGHTLINE_TRY(check_count("top_k", options.top_k));
-  return check_count("max_keep", options.max_keep);
+  return catch_out_of_memory([&]() -> Status {
+    SIGHTLINE_TRY(validate(static_cast<const SuppressionRule&>(options)));
+    if (to_string(options.strategy) == kUnknownName) {
+      return prefixed("nms", parse_strategy(kUnknownName).status());
+    }
+    SIGHTLINE_TRY(check_count("top_k", options.top_k));
+    return check_count("max_keep", options.max_keep);
+  });
 }
 
 }  // namespace sightline

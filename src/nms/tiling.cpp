@@ -8,15 +8,17 @@
 namespace sightline {
 
 Result<Tiling> make_tiling(std::int64_t box_count, DataType type, int cores) {
-  if (type != DataType::kFloat32 && type != DataType::kFloat16) {
-    return failure(StatusCode::kUnsupported, "tiling: type is {}, expected float32 or float16",
-                   to_string(type));
-  }
-  if (box_count < 1 || box_count > kMaxBoxes) {
-    return invalid_argument("tiling: box_count is {}, expected 1 to {}", box_count, kMaxBoxes);
-  }
-  if (cores < 1) return invalid_argument("tiling: cores is {}, expected 1 or more", cores);
-  return tile(box_count, type == DataType::kFloat16, cores);
+  return catch_out_of_memory([&]() -> Result<Tiling> {
+    if (type != DataType::kFloat32 && type != DataType::kFloat16) {
+      return failure(StatusCode::kUnsupported, "tiling: type is {}, expected float32 or float16",
+                     to_string(type));
+    }
+    if (box_count < 1 || box_count > kMaxBoxes) {
+      return invalid_argument("tiling: box_count is {}, expected 1 to {}", box_count, kMaxBoxes);
+    }
+    if (cores < 1) return invalid_argument("tiling: cores is {}, expected 1 or more", cores);
+    return tile(box_count, type == DataType::kFloat16, cores);
+  });
 }
 
 Result<Tiling> make_tiling(std::int64_t box_count, DataType type, const Context& context) {

@@ -120,7 +120,7 @@ Status InputChain::voxelize(PointsView points) {
 
 void InputChain::abandon_frame() {
   // A kernel may still be reading the caller's cloud. The frame has its failure already.
-  if (voxel_device(context_) != Device{}) (void)backend_of(context_).synchronize();
+  if (voxel_device(context_) != Device{}) (void)context_.synchronize();
   preprocessor_->undo_last_run();
   clear_prepared();
 }

@@ -51,31 +51,27 @@ class Pipeline::Impl {
     }
     if (is_learned(config_.head.type)) {
       SIGHTLINE_TRY(install(make_head_decoder(config_.head, context_), decoder_));
+      name_extras(candidates_.extras);
     }
     return chain_.configure(config_, context_);
   }
 
   Status reserve(const CapacityConfig& capacity) {
     SIGHTLINE_TRY(prefixed(kOperation, validate(capacity, config_.preprocess)));
-    SIGHTLINE_TRY(input_.reserve(capacity.points, capacity.growth));
-    std::int64_t candidates = capacity.candidates;
-    if (bev_ && head_) {
-      const std::int64_t points = input_.merged_points(capacity.points);
-      SIGHTLINE_TRY(bev_->reserve(points, capacity.growth));
-      SIGHTLINE_TRY(head_->reserve(points, capacity.growth));
-      const std::int64_t proposals = head_->max_candidates(points);
-      candidates_.reserve(proposals);
-      if (candidates == 0) candidates = std::min(proposals, kMaxBoxes);
-    }
-    if (decoder_) {
-      if (candidates == 0) candidates = decoder_->max_candidates();
-      SIGHTLINE_TRY(decoder_->reserve(candidates, capacity.growth));
-      name_extras(candidates_.extras);
-    }
-    return capacity_.reserve(candidates, capacity.growth, [this](std::int64_t count) {
-      candidates_.reserve(count);
-      return chain_.reserve(count);
-    });
+    const auto reserve_all = [&] {
+      SIGHTLINE_TRY(reserve_stages(capacity));
+      return capacity_.reserve(most_candidates(capacity), capacity.growth, [&](std::int64_t count) {
+        candidates_.reserve(count);
+        for (Extra& extra : idle_extras_) extra.values.reserve(count);
+        return chain_.reserve(count);
+      });
+    };
+    // The stages that did make room must go back to the old limits, which takes no memory.
+    SIGHTLINE_TRY(run_or_undo(reserve_all, [&] {
+      if (reserved_) (void)catch_out_of_memory([&] { return reserve_stages(*reserved_); });
+    }));
+    reserved_ = capacity;
+    return {};
   }
 
   Status run(const Frame& frame, Detections& detections) {
@@ -100,7 +96,7 @@ class Pipeline::Impl {
     SIGHTLINE_TRY(check_candidates(kOperation, boxes));
     SIGHTLINE_TRY(admit(boxes.boxes.count));
     SIGHTLINE_TRY(copy_ready_made(kOperation, boxes, config_.classes.size(), candidates_));
-    candidates_.extras.clear();
+    if (!candidates_.extras.empty()) idle_extras_.swap(candidates_.extras);
     candidates_.reserve(capacity_.count());
     detections.clear();  // Only now, since `boxes` may view it.
     return suppress(/*filtered=*/false, stopwatch, detections);
@@ -135,7 +131,6 @@ class Pipeline::Impl {
 
   void name_extras(std::vector<Extra>& extras) const {
     if (!decoder_) return;
-    extras.clear();
     for (const std::string& name : decoder_->extra_names()) extras.push_back({name, {}});
   }
 
@@ -147,6 +142,23 @@ class Pipeline::Impl {
   const Context& context() const { return context_; }
 
  private:
+  std::int64_t most_candidates(const CapacityConfig& capacity) const {
+    if (capacity.candidates != 0) return capacity.candidates;
+    if (head_) return head_->max_candidates(input_.merged_points(capacity.points));
+    return decoder_ ? decoder_->max_candidates() : 0;
+  }
+
+  Status reserve_stages(const CapacityConfig& capacity) {
+    SIGHTLINE_TRY(input_.reserve(capacity.points, capacity.growth));
+    if (bev_ && head_) {
+      const std::int64_t points = input_.merged_points(capacity.points);
+      SIGHTLINE_TRY(bev_->reserve(points, capacity.growth));
+      SIGHTLINE_TRY(head_->reserve(points, capacity.growth));
+      candidates_.reserve(head_->max_candidates(points));
+    }
+    return decoder_ ? decoder_->reserve(most_candidates(capacity), capacity.growth) : Status();
+  }
+
   Status check_takes_clouds() const {
     if (decoder_ && !network_.connected()) {
       return invalid_argument(
@@ -188,6 +200,7 @@ class Pipeline::Impl {
 
   Status decode(const HeadTensors& tensors, std::optional<std::int64_t> frame,
                 Detections& detections) {
+    if (!idle_extras_.empty()) candidates_.extras.swap(idle_extras_);
     DropCounts left_out;
     SIGHTLINE_TRY(frame ? decoder_->run(tensors, *frame, candidates_, left_out)
                         : decoder_->run(tensors, candidates_, left_out));
@@ -226,7 +239,12 @@ class Pipeline::Impl {
   std::optional<HeadDecoder> decoder_;
   NetworkLink network_;
   Capacity capacity_{kOperation, "candidates", kMaxBoxes};
+  /// What the last reserve() that succeeded was given.
+  std::optional<CapacityConfig> reserved_;
   Candidates candidates_;
+  /// The head's extras keep their memory here while the caller's boxes, which have none, go
+  /// through.
+  std::vector<Extra> idle_extras_;
   NmsChain chain_;
 };
 

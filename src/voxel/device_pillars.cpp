@@ -16,7 +16,7 @@ Status upload(const T*& values, std::int64_t count, DeviceBuffer& copy) {
 template <class T>
 Status upload(ConstTensorView& matrix, std::int64_t rows, MirroredBuffer<T>& copy) {
   if (matrix.device != Device{} || matrix.shape[0] == 0) return {};
-  SIGHTLINE_TRY(catch_out_of_memory([&] { return copy.reserve(rows * matrix.shape[1]); }));
+  SIGHTLINE_TRY(copy.reserve(rows * matrix.shape[1]));
   T* next = copy.host();
   for (std::int64_t row = 0; row < matrix.shape[0]; ++row) {
     const T* const first = static_cast<const T*>(matrix.data) + row * matrix.strides[0];
@@ -60,7 +60,7 @@ Status DevicePillarStage::enqueue(Pillars pillars, Device location,
 }
 
 Status DeviceScatter::run(ConstTensorView features, ConstTensorView coords) {
-  if (coords.shape[0] > rows_) rows_ = std::max(coords.shape[0], rows_ * 3 / 2);
+  if (coords.shape[0] > rows_) rows_ = grown_room(rows_, coords.shape[0]);
   SIGHTLINE_TRY(upload(features, rows_, features_));
   SIGHTLINE_TRY(upload(coords, rows_, coords_));
   return kernel_->run(features, coords);

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/enum_names.hpp"
+#include "core/errors.hpp"
 #include "sightline/pillars.hpp"
 
 namespace sightline {
@@ -88,15 +89,17 @@ Result<PillarPreset> parse_pillar_preset(std::string_view name) {
 }
 
 Status validate(const PillarOptions& options) {
-  if (options.features.empty() || options.features.size() > kMaxPillarFeatures) {
-    return invalid_argument("pillars: features is a list of {}, expected 1 to {}",
-                            options.features.size(), kMaxPillarFeatures);
-  }
-  int index = 0;
-  for (const PillarFeature& feature : options.features) {
-    SIGHTLINE_TRY(prefixed("pillars", check_feature(feature, index++)));
-  }
-  return {};
+  return catch_out_of_memory([&]() -> Status {
+    if (options.features.empty() || options.features.size() > kMaxPillarFeatures) {
+      return invalid_argument("pillars: features is a list of {}, expected 1 to {}",
+                              options.features.size(), kMaxPillarFeatures);
+    }
+    int index = 0;
+    for (const PillarFeature& feature : options.features) {
+      SIGHTLINE_TRY(prefixed("pillars", check_feature(feature, index++)));
+    }
+    return {};
+  });
 }
 
 }  // namespace sightline

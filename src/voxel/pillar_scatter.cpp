@@ -127,7 +127,7 @@ PillarScatter::~PillarScatter() = default;
 
 Status PillarScatter::run(const ConstTensorView& features, const ConstTensorView& coords,
                           ConstTensorView& canvas) {
-  return impl_->run(features, coords, canvas);
+  return catch_out_of_memory([&] { return impl_->run(features, coords, canvas); });
 }
 
 }  // namespace sightline

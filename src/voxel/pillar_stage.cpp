@@ -165,15 +165,15 @@ PillarStage& PillarStage::operator=(PillarStage&& other) noexcept = default;
 PillarStage::~PillarStage() = default;
 
 Status PillarStage::reserve(std::int64_t pillars, int max_points, Growth growth) {
-  return impl_->reserve(pillars, max_points, growth);
+  return catch_out_of_memory([&] { return impl_->reserve(pillars, max_points, growth); });
 }
 
 Status PillarStage::run(const Voxels& pillars, ConstTensorView& features) {
-  return impl_->run(pillars, features);
+  return catch_out_of_memory([&] { return impl_->run(pillars, features); });
 }
 
 Status PillarStage::write(const Voxels& pillars, const TensorView& features) {
-  return impl_->write(pillars, features);
+  return catch_out_of_memory([&] { return impl_->write(pillars, features); });
 }
 
 const PillarOptions& PillarStage::options() const { return impl_->options(); }

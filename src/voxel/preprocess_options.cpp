@@ -40,13 +40,15 @@ Status check_sweeps(const PreprocessOptions& options) {
 }  // namespace
 
 Status validate(const PreprocessOptions& options) {
-  SIGHTLINE_TRY(check_pose("preprocess", "model_from_sensor", options.model_from_sensor));
-  if (!std::isfinite(options.intensity_scale) || options.intensity_scale <= 0) {
-    return invalid_argument("preprocess: intensity_scale is {}, expected a finite number above 0",
-                            options.intensity_scale);
-  }
-  if (options.ego_box) SIGHTLINE_TRY(check_ego_box(*options.ego_box));
-  return check_sweeps(options);
+  return catch_out_of_memory([&]() -> Status {
+    SIGHTLINE_TRY(check_pose("preprocess", "model_from_sensor", options.model_from_sensor));
+    if (!std::isfinite(options.intensity_scale) || options.intensity_scale <= 0) {
+      return invalid_argument("preprocess: intensity_scale is {}, expected a finite number above 0",
+                              options.intensity_scale);
+    }
+    if (options.ego_box) SIGHTLINE_TRY(check_ego_box(*options.ego_box));
+    return check_sweeps(options);
+  });
 }
 
 }  // namespace sightline

@@ -8,7 +8,8 @@ Device voxel_device(const Context& context) {
 
 Status grow(DeviceBuffer& buffer, std::size_t bytes) {
   if (bytes <= buffer.capacity()) return {};
-  return buffer.reserve(std::max(bytes, buffer.capacity() * 3 / 2));
+  return buffer.reserve(
+      grown_room(static_cast<std::int64_t>(buffer.capacity()), static_cast<std::int64_t>(bytes)));
 }
 
 std::int64_t bytes_of(const PointsView& points) {

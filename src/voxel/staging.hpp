@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "backends/context_access.hpp"
+#include "core/capacity.hpp"
 #include "core/errors.hpp"
 #include "core/scratch.hpp"
 #include "kernels/common/voxel_kernels.hpp"
@@ -16,10 +17,10 @@ namespace sightline {
 /// Where the voxel stages work: the context's device if that has kernels for them, or the host.
 Device voxel_device(const Context& context);
 
-/// Makes room in steps of at least half, so that rising sizes settle soon. Throws std::bad_alloc.
+/// Makes room in the steps of grown_room(). Throws std::bad_alloc.
 template <class T>
 void grow(Scratch<T>& array, std::int64_t count) {
-  if (count > array.capacity()) array.reserve(std::max(count, array.capacity() * 3 / 2));
+  if (count > array.capacity()) array.reserve(grown_room(array.capacity(), count));
 }
 Status grow(DeviceBuffer& buffer, std::size_t bytes);
 

@@ -56,12 +56,16 @@ Dims values_shape(const VoxelOptions& options, std::int64_t voxels, int values_p
   return {voxels, options.form == VoxelForm::kMean ? values_per_point : 0};
 }
 
-Status validate(const VoxelOptions& options) { return make_voxel_grid(options).status(); }
+Status validate(const VoxelOptions& options) {
+  return catch_out_of_memory([&] { return make_voxel_grid(options).status(); });
+}
 
 Result<std::array<int, 3>> grid_size(const VoxelOptions& options) {
-  const Result<VoxelGrid> grid = make_voxel_grid(options);
-  SIGHTLINE_TRY(grid.status());
-  return std::array<int, 3>{grid->x.cells, grid->y.cells, grid->z.cells};
+  return catch_out_of_memory([&]() -> Result<std::array<int, 3>> {
+    const Result<VoxelGrid> grid = make_voxel_grid(options);
+    SIGHTLINE_TRY(grid.status());
+    return std::array<int, 3>{grid->x.cells, grid->y.cells, grid->z.cells};
+  });
 }
 
 }  // namespace sightline

@@ -81,17 +81,19 @@ Voxels::Storage& Voxels::storage() {
 
 Status Voxels::reserve(const VoxelOptions& options, std::int64_t points, int values_per_point,
                        const Context& context) {
-  const Result<VoxelGrid> grid = make_voxel_grid(options);
-  SIGHTLINE_TRY(grid.status());
-  if (values_per_point < 3 || values_per_point > kMaxPointFields) {
-    return invalid_argument("voxels: values_per_point is {}, expected 3 to {}", values_per_point,
-                            kMaxPointFields);
-  }
-  return Capacity("voxels", "points", kMaxPoints).reserve(points, {}, [&](std::int64_t room) {
-    clear(options, values_per_point);
-    const std::int64_t voxels = most_voxels(options, *grid, room);
-    return storage().reserve(
-        {room, voxels, element_count(values_shape(options, voxels, values_per_point))}, context);
+  return catch_out_of_memory([&]() -> Status {
+    const Result<VoxelGrid> grid = make_voxel_grid(options);
+    SIGHTLINE_TRY(grid.status());
+    if (values_per_point < 3 || values_per_point > kMaxPointFields) {
+      return invalid_argument("voxels: values_per_point is {}, expected 3 to {}", values_per_point,
+                              kMaxPointFields);
+    }
+    return Capacity("voxels", "points", kMaxPoints).reserve(points, {}, [&](std::int64_t room) {
+      clear(options, values_per_point);
+      const std::int64_t voxels = most_voxels(options, *grid, room);
+      return storage().reserve(
+          {room, voxels, element_count(values_shape(options, voxels, values_per_point))}, context);
+    });
   });
 }
 
@@ -116,8 +118,7 @@ class Voxelizer::Impl {
   Status run(const PointsView& points, Voxels& voxels) {
     voxels.clear(options_, values_of(points));
     SIGHTLINE_TRY(admit(points));
-    return catch_out_of_memory(
-        [&] { return on_device_ ? run_on_device(points, voxels) : run_on_host(points, voxels); });
+    return on_device_ ? run_on_device(points, voxels) : run_on_host(points, voxels);
   }
 
   Status assign(const PointsView& points, VoxelAssignment& assignment) {
@@ -221,19 +222,19 @@ Voxelizer& Voxelizer::operator=(Voxelizer&& other) noexcept = default;
 Voxelizer::~Voxelizer() = default;
 
 Status Voxelizer::reserve(std::int64_t points, Growth growth) {
-  return impl_->reserve(points, growth);
+  return catch_out_of_memory([&] { return impl_->reserve(points, growth); });
 }
 
 Status Voxelizer::run(const PointsView& points, Voxels& voxels) {
-  return impl_->run(points, voxels);
+  return catch_out_of_memory([&] { return impl_->run(points, voxels); });
 }
 
 Status Voxelizer::assign(const PointsView& points, VoxelAssignment& assignment) {
-  return impl_->assign(points, assignment);
+  return catch_out_of_memory([&] { return impl_->assign(points, assignment); });
 }
 
 Status Voxelizer::gather(const PointsView& points, const TensorView& values) {
-  return impl_->gather(points, values);
+  return catch_out_of_memory([&] { return impl_->gather(points, values); });
 }
 
 const VoxelOptions& Voxelizer::options() const { return impl_->options(); }
