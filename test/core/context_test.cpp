@@ -2,14 +2,18 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <set>
+#include <thread>
 #include <vector>
 
 #include "core/thread_pool.hpp"
 #include "sightline/device_buffer.hpp"
+#include "sightline/nms.hpp"
 #include "test/support/allocations.hpp"
 #include "test/support/contexts.hpp"
 #include "test/support/instruction_sets.hpp"
+#include "test/support/scenes.hpp"
 #include "test/support/status_matchers.hpp"
 
 namespace sightline::test {
@@ -60,6 +64,44 @@ TEST(ThreadPool, RunsEachTaskOnceWithoutAllocating) {
   for (int round = 0; round < 50; ++round) pool.run(1000, [&](int index) { ++calls[index]; });
   EXPECT_EQ(allocations.calls(), 0);
   for (const auto& count : calls) ASSERT_EQ(count, 50);
+}
+
+TEST(ThreadPool, ServesSeveralCallersAtOnce) {
+  ThreadPool pool(3);
+  ThreadPool callers(4);
+  callers.run(4, [&](int caller) {
+    std::vector<int> calls(2 + 5 * caller);
+    for (int round = 0; round < 500; ++round) {
+      pool.run(static_cast<int>(calls.size()), [&](int index) { ++calls[index]; });
+    }
+    EXPECT_THAT(calls, testing::Each(500));
+  });
+}
+
+TEST(ThreadPool, RunsTasksSideBySide) {
+  ThreadPool pool(4);
+  for (int round = 0; round < 3; ++round) {
+    std::atomic<int> arrived{0};
+    // Each task ends only once all have begun.
+    pool.run(4, [&](int /*index*/) {
+      for (++arrived; arrived < 4;) std::this_thread::sleep_for(std::chrono::microseconds(100));
+    });
+    EXPECT_EQ(arrived, 4);
+  }
+}
+
+TEST(Context, MayBeSharedByThreads) {
+  const Candidates scene = detector_scene(100, 10, 30, 1);
+  NmsOptions options;
+  options.strategy = Strategy::kMask;
+  const std::vector<std::int64_t> expected = value_of(nms(scene.view(), options)).kept;
+  for (const Context& context : {cpu_context(3), ascend_context()}) {
+    ThreadPool(3).run(6, [&](int /*index*/) {
+      const Result<NmsResult> result = nms(scene.view(), options, context);
+      ASSERT_OK(result);
+      EXPECT_EQ(result->kept, expected);
+    });
+  }
 }
 
 TEST(DeviceBuffer, CopiesBothWaysAndChecksItsBounds) {
