@@ -1,6 +1,7 @@
 // Whole files in and out. Messages give the cause; the caller puts the path before it.
 #pragma once
 
+#include <cerrno>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -32,13 +33,19 @@ Status make_writable_folder(const std::filesystem::path& folder);
 /// Runs `body`, which returns a Status or Result, and starts any failure's message with the path.
 template <class Body>
 auto on_file(const std::filesystem::path& path, Body&& body) -> decltype(body()) {
-  auto outcome = catch_out_of_memory(body);
-  if (outcome.ok()) return outcome;
-  if constexpr (std::is_same_v<decltype(outcome), Status>) {
-    return prefixed(path.native(), outcome);
-  } else {
-    return prefixed(path.native(), outcome.status());
-  }
+  return catch_out_of_memory([&]() -> decltype(body()) {
+    errno = 0;
+    auto outcome = catch_out_of_memory(body);
+    if (outcome.ok()) return outcome;
+    // C libraries and streams report a failed malloc as a file that is unreadable or damaged.
+    if (errno == ENOMEM)
+      return failure(StatusCode::kOutOfMemory, "{}: out of memory", path.native());
+    if constexpr (std::is_same_v<decltype(outcome), Status>) {
+      return prefixed(path.native(), outcome);
+    } else {
+      return prefixed(path.native(), outcome.status());
+    }
+  });
 }
 
 }  // namespace sightline::io

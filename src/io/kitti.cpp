@@ -168,11 +168,13 @@ Result<fs::path> find_kitti_calibration(const fs::path& file_or_folder,
 }
 
 Result<KittiCamera> load_kitti_camera(const fs::path& file_or_folder, std::string_view frame_name) {
-  const Result<fs::path> path = find_kitti_calibration(file_or_folder, frame_name);
-  if (!path.ok()) return path.status();
-  const Result<KittiCalibration> calibration = read_kitti_calibration(*path);
-  if (!calibration.ok()) return calibration.status();
-  return KittiCamera::create(*calibration);
+  return catch_out_of_memory([&]() -> Result<KittiCamera> {
+    const Result<fs::path> path = find_kitti_calibration(file_or_folder, frame_name);
+    if (!path.ok()) return path.status();
+    const Result<KittiCalibration> calibration = read_kitti_calibration(*path);
+    if (!calibration.ok()) return calibration.status();
+    return KittiCamera::create(*calibration);
+  });
 }
 
 Result<KittiLabelCounts> write_kitti_labels(const fs::path& path, const BoxTable& table,

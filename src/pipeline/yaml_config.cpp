@@ -70,6 +70,7 @@ Result<std::string> read_text(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   file.read(text.data(), static_cast<std::streamsize>(text.size()));
   if (!file.is_open() || file.bad()) {
+    if (errno == ENOMEM) throw std::bad_alloc();
     const std::string cause = std::generic_category().message(errno);
     return failure(StatusCode::kIoFailure, "{}: cannot read the config: {}", path.string(), cause);
   }

@@ -235,6 +235,7 @@ Status assign(const std::string& assignment, TreeNode& root) {
   const std::size_t equals = assignment.find('=');
   if (equals == std::string::npos) return invalid_argument("there is no '=', expected KEY=VALUE");
   std::istringstream path(assignment.substr(0, equals) + '.');
+  path.exceptions(std::ios::badbit);  // Or want of memory would look like the path's end.
   TreeNode* target = &root;
   int depth = 0;
   for (std::string key; std::getline(path, key, '.');) {

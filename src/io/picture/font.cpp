@@ -1,10 +1,16 @@
 #include "io/picture/font.hpp"
 
-#include <stb_truetype.h>
-
 #include <cwchar>
 #include <locale>
+#include <memory_resource>
 #include <vector>
+
+// stb does not survive a failed malloc, so it takes its memory from an arena, which throws.
+#define STBTT_malloc(bytes, arena) static_cast<std::pmr::memory_resource*>(arena)->allocate(bytes)
+#define STBTT_free(memory, arena) static_cast<void>(0)
+#define STBTT_STATIC
+#define STB_TRUETYPE_IMPLEMENTATION
+#include <stb_truetype.h>
 
 // The assembler copies the font file in, so that the program needs none at run time.
 asm(".pushsection .rodata\n"
@@ -77,13 +83,15 @@ void draw_glyph(Canvas& canvas, int index, float scale, double x, int baseline, 
   const auto column = static_cast<int>(std::floor(x));
   const auto shift = static_cast<float>(x - column);
   int width = 0, height = 0, left = 0, top = 0;
-  unsigned char* coverage = stbtt_GetGlyphBitmapSubpixel(face(), scale, scale, shift, 0, index,
-                                                         &width, &height, &left, &top);
+  std::pmr::monotonic_buffer_resource arena(1 << 17);
+  stbtt_fontinfo font = *face();
+  font.userdata = &arena;
+  const unsigned char* coverage = stbtt_GetGlyphBitmapSubpixel(&font, scale, scale, shift, 0, index,
+                                                               &width, &height, &left, &top);
   for (int i = 0; coverage != nullptr && i < width * height; ++i) {
     canvas.blend(column + left + i % width, baseline + top + i / width,
                  colour.faded(coverage[i] / 255.0));
   }
-  stbtt_FreeBitmap(coverage, nullptr);
 }
 
 }  // namespace
