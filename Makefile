@@ -4,6 +4,8 @@
 #   make onnxruntime        fetches ONNX Runtime, so that the next make can run networks
 #   make demo [CLOUD=file]  boxes drawn over a simulated or recorded scan
 #   make test               the C++ tests; with SIGHTLINE_TEST_DATA set, also on recorded data
+#   make test-tsan          the threaded tests and a short soak under ThreadSanitizer, in build-tsan
+#   make soak               100,000 frames on several threads: allocations, memory and results
 #   make test-python        installs the Python package into build/venv and tests it
 #   make test-python-cuda   tests its CUDA arrays, on a build with a stand-in for the GPU
 #   make test-arm           the C++ tests built for aarch64, under qemu, and the results against x86
@@ -40,6 +42,17 @@ demo: all
 test: configure
 	cmake --build --preset tests --parallel $(JOBS)
 	ctest --preset default --parallel $(JOBS)
+
+.PHONY: test-tsan soak
+test-tsan:
+	@tools/packages.sh build
+	@cmake --preset tsan --log-level=WARNING >/dev/null
+	cmake --build --preset tsan --parallel $(JOBS)
+	ctest --preset tsan --parallel $(JOBS)
+
+soak: configure
+	cmake --build --preset soak --parallel $(JOBS)
+	build/bin/sightline_soak $(SOAK_FLAGS)
 
 venv: configure
 	tools/python_env.sh test

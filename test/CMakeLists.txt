@@ -49,3 +49,7 @@ gtest_discover_tests(sightline_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 6
 
 add_subdirectory(docs)
 add_subdirectory(kernels/cuda)
+add_subdirectory(soak)
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize=thread)
+  include(thread_tests.cmake)
+endif()

@@ -3,21 +3,20 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <limits>
 #include <new>
 
 namespace sightline::test {
 namespace {
 
-constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::max();
 std::atomic<std::int64_t> call_count{0};
 std::atomic<std::int64_t> byte_count{0};
-std::atomic<std::int64_t> failing_call{kNever};
 
 void* allocate(std::size_t bytes, std::size_t alignment) {
-  byte_count += static_cast<std::int64_t>(bytes);
+  // Relaxed, since an order between the threads would hide their races from ThreadSanitizer.
+  call_count.fetch_add(1, std::memory_order_relaxed);
+  byte_count.fetch_add(static_cast<std::int64_t>(bytes), std::memory_order_relaxed);
   void* memory = nullptr;
-  if (call_count++ == failing_call ||
+  if (FailingAllocation::strikes() ||
       posix_memalign(&memory, std::max(alignment, sizeof(void*)), bytes) != 0) {
     throw std::bad_alloc();
   }
@@ -29,12 +28,6 @@ void* allocate(std::size_t bytes, std::size_t alignment) {
 AllocationCounter::AllocationCounter() : first_call_(call_count), first_byte_(byte_count) {}
 std::int64_t AllocationCounter::calls() const { return call_count - first_call_; }
 std::int64_t AllocationCounter::bytes() const { return byte_count - first_byte_; }
-
-FailingAllocation::FailingAllocation(std::int64_t successes) {
-  failing_call = call_count + successes;
-}
-FailingAllocation::~FailingAllocation() { failing_call = kNever; }
-bool FailingAllocation::happened() { return call_count > failing_call; }
 
 }  // namespace sightline::test
 

@@ -1,6 +1,7 @@
 // Watching and failing the test program's heap allocations, on all threads.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 namespace sightline::test {
@@ -18,15 +19,31 @@ class AllocationCounter {
   std::int64_t first_byte_;
 };
 
-/// While it lives, one allocation fails: the one that follows `successes` others.
+enum class Shortage { kOnce, kLasting };
+
+/// While it lives, the allocation that follows `successes` others fails, and if the shortage lasts,
+/// so do all after it.
 class FailingAllocation {
  public:
-  explicit FailingAllocation(std::int64_t successes);
+  explicit FailingAllocation(std::int64_t successes, Shortage shortage = Shortage::kOnce) {
+    lasts_ = shortage == Shortage::kLasting;
+    successes_left_ = successes;
+  }
   FailingAllocation(const FailingAllocation&) = delete;
   FailingAllocation& operator=(const FailingAllocation&) = delete;
-  ~FailingAllocation();
+  ~FailingAllocation() { successes_left_ = INT64_MAX; }
 
-  static bool happened();
+  static bool happened() { return successes_left_ < 0; }
+
+  /// For the allocator to ask, once for each allocation.
+  static bool strikes() {
+    const std::int64_t left = successes_left_.fetch_sub(1, std::memory_order_relaxed);
+    return left == 0 || (left < 0 && lasts_);
+  }
+
+ private:
+  static inline std::atomic<std::int64_t> successes_left_{INT64_MAX};
+  static inline std::atomic<bool> lasts_{false};
 };
 
 }  // namespace sightline::test

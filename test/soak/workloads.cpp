@@ -1,0 +1,253 @@
+#include "test/soak/workloads.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <memory>
+#include <random>
+
+#include "core/errors.hpp"
+#include "sightline/io/simulated_scan.hpp"
+#include "test/support/head_frames.hpp"
+#include "test/support/scenes.hpp"
+
+namespace sightline::soak {
+namespace {
+
+using Random = std::mt19937_64;
+using RunFrame = decltype(Sample::run);
+
+constexpr int kPoints = 20'000;
+constexpr int kPeaks = 1000;
+constexpr int kBoxes = 2500;
+
+constexpr std::string_view kPillarsYaml = R"(
+version: 1
+classes: [car, pedestrian]
+preprocess:
+  intensity_scale: 0.5
+  ego_box: {range: [-4, -2, -3, 4, 2, 1]}
+voxels: {range: [-32, -32, -3, 32, 32, 1], voxel_size: [0.8, 0.8, 4], max_points: 6, max_voxels: 1500}
+pillar_features: openpcdet
+head:
+  type: anchor
+  convention: openpcdet
+  stride: 1
+  layout: channels_first
+  anchors: [{size: [3.9, 1.6, 1.56], bottom: -1.78, rotations: [0, 1.57]}]
+  score_threshold: 0.65
+  top_k: 1000
+nms: [{metric: iou_bev, threshold: 0.1, max_keep: 300}]
+)";
+
+constexpr std::string_view kBoxesYaml = R"(
+version: 1
+classes: [car, pedestrian, cyclist, truck]
+head: {type: boxes, score_threshold: 0.06, class_thresholds: {truck: 0.2}}
+nms:
+  - {metric: iou_3d, threshold: 0.4, per_class: true, max_keep_per_group: 200}
+  - {metric: circle, threshold: 0.4}
+  - {metric: on_sight, threshold: 0.3}
+relabel: [{from: car, to: truck, min_area: 9}]
+)";
+
+int between(Random& random, int least, int most) {
+  return std::uniform_int_distribution<int>(least, most)(random);
+}
+
+int size_for(Flavour flavour, int capacity, Random& random) {
+  if (flavour == Flavour::kEmpty) return 0;
+  if (flavour == Flavour::kOversized) return between(random, capacity + 1, 2 * capacity);
+  // Often exactly full, or tiny.
+  const int size = between(random, -capacity / 10, capacity + capacity / 10);
+  return size > 0 ? std::min(size, capacity) : between(random, 1, 20);
+}
+
+/// Spoils from one value in a hundred to all of them.
+void spoil(float* values, std::int64_t count, Random& random) {
+  constexpr float kSpoilt[] = {NAN, NAN, INFINITY, -INFINITY, 3e38F};
+  const int odds = std::max(between(random, -10, 100), 1);
+  for (std::int64_t index = 0; index < count; ++index) {
+    if (random() % odds == 0) values[index] = kSpoilt[random() % std::size(kSpoilt)];
+  }
+}
+
+RunFrame cloud_frame(const std::vector<float>& scan, Flavour flavour, Random& random) {
+  const std::size_t count = size_for(flavour, kPoints, random);
+  const std::size_t total = scan.size() / 4;
+  const std::size_t start = random() % total;
+  std::vector<float> values(4 * count);
+  for (std::size_t point = 0; point < count; ++point) {
+    std::copy_n(&scan[(start + point * total / count) % total * 4], 4, &values[4 * point]);
+  }
+  if (flavour == Flavour::kNanRidden) spoil(values.data(), std::int64_t{4} * count, random);
+  const int fields = flavour == Flavour::kMalformed ? 2 : 4;
+  return [values = std::move(values), fields](Pipeline& pipeline, Detections& detections) {
+    const auto points = static_cast<std::int64_t>(values.size() / 4);
+    return pipeline.run(Frame(PointsView::from_floats(values.data(), points, fields)), detections);
+  };
+}
+
+RunFrame center_frame(const CenterHeadOptions& options, Flavour flavour, Random& random) {
+  auto frame = std::make_shared<test::HeadFrame>(options);
+  const int tenths =
+      flavour == Flavour::kOversized ? between(random, -5, 10) : between(random, -50, -20);
+  if (flavour != Flavour::kEmpty) {
+    frame->randomize(static_cast<unsigned>(random()), static_cast<float>(tenths) / 10);
+  }
+  constexpr DataType kTypes[] = {DataType::kFloat32, DataType::kFloat16, DataType::kInt8};
+  if (flavour == Flavour::kNanRidden) {
+    for (const char* name : {"heatmap0", "size1", "yaw0", "velocity1"}) {
+      std::vector<float>& values = frame->values(name);
+      spoil(values.data(), static_cast<std::int64_t>(values.size()) / 2, random);
+    }
+  }
+  HeadTensors tensors =
+      frame->tensors(kTypes[between(random, 0, flavour == Flavour::kNanRidden ? 1 : 2)]);
+  if (flavour == Flavour::kMalformed) --tensors[random() % tensors.size()].tensor.shape[2];
+  return [frame, tensors = std::move(tensors)](Pipeline& pipeline, Detections& detections) {
+    return pipeline.run(tensors, detections);
+  };
+}
+
+RunFrame boxes_frame(Flavour flavour, Random& random) {
+  const int count = size_for(flavour, kBoxes, random);
+  Candidates scene = test::detector_scene(count, between(random, 1, 200), 50, random());
+  if (flavour == Flavour::kNanRidden) {
+    spoil(scene.scores.data(), count, random);
+    spoil(scene.boxes.field(static_cast<BoxField>(random() % kBoxFields)), count, random);
+  }
+  if (flavour == Flavour::kMalformed) scene.labels[random() % count] = 4;
+  return [scene = std::move(scene)](Pipeline& pipeline, Detections& detections) {
+    return pipeline.run(scene.view(), detections);
+  };
+}
+
+PipelineConfig center_config() {
+  PipelineConfig config;
+  config.classes = {"car", "pedestrian", "cyclist"};
+  config.head.type = HeadType::kCenter;
+  config.head.score_threshold = 0.35F;
+  config.head.center = test::center_options(CenterConvention::kMmdet3d, 32, 32, {{0}, {1, 2}});
+  config.head.center.velocity = true;
+  NmsStep& step = config.nms.emplace_back();
+  step.threshold = 0.2;
+  step.per_task = true;
+  step.top_k_per_group.each = 500;
+  return config;
+}
+
+Outcome run_alone(PipelineConfig config, Growth growth, const RunFrame& run) {
+  config.capacity.growth = growth;
+  Pipeline pipeline = required(make_pipeline(config, {}));
+  Outcome outcome;
+  outcome.status = run(pipeline, outcome.detections);
+  return outcome;
+}
+
+StatusCode code_for(Flavour flavour, Growth growth) {
+  if (flavour == Flavour::kMalformed) return StatusCode::kInvalidArgument;
+  const bool too_large = flavour == Flavour::kOversized && growth == Growth::kFixed;
+  return too_large ? StatusCode::kCapacityExceeded : StatusCode::kOk;
+}
+
+Workload deal(std::string name, PipelineConfig config, CapacityConfig capacity, int deck_size,
+              const std::function<RunFrame(Flavour)>& make_frame) {
+  constexpr Flavour kHand[kLeastDeck] = {Flavour::kPlain, Flavour::kOversized, Flavour::kNanRidden,
+                                         Flavour::kEmpty, Flavour::kMalformed, Flavour::kNanRidden};
+  config.capacity = capacity;
+  Workload workload{std::move(name), config, {}};
+  std::int64_t detections = 0;
+  for (int index = 0; index < deck_size; ++index) {
+    const Flavour flavour = kHand[index % kLeastDeck];
+    RunFrame run = make_frame(flavour);
+    const Sample& sample =
+        workload.deck.emplace_back(Sample{flavour, run, run_alone(config, Growth::kGrow, run),
+                                          run_alone(config, Growth::kFixed, run)});
+    detections += sample.if_fixed.detections.size();
+    for (const Growth growth : {Growth::kGrow, Growth::kFixed}) {
+      const Status& status = sample.alone(growth).status;
+      if (status.code() == code_for(flavour, growth)) continue;
+      throw std::runtime_error(fmt::format("{}: frame {} gives '{}', expected {}", workload.name,
+                                           index, status.message(),
+                                           to_string(code_for(flavour, growth))));
+    }
+  }
+  if (detections == 0) throw std::runtime_error(workload.name + ": no frame gives a detection");
+  return workload;
+}
+
+template <class T>
+bool same_bits(const T* a, const T* b, std::size_t count) {
+  return count == 0 || std::memcmp(a, b, count * sizeof(T)) == 0;
+}
+
+template <class T>
+bool same_bits(const std::vector<T>& a, const std::vector<T>& b) {
+  return a.size() == b.size() && same_bits(a.data(), b.data(), a.size());
+}
+
+}  // namespace
+
+std::vector<Workload> make_workloads(int deck_size, std::uint64_t seed) {
+  Random random(seed);
+  const std::vector<float> scan = io::simulate_street_scan(seed).points;
+  const auto cloud = [&](Flavour flavour) { return cloud_frame(scan, flavour, random); };
+  const PipelineConfig geometric =
+      required(load_config(SIGHTLINE_SOURCE_DIR "/configs/geometric.yaml",
+                           {"bev.range=[-25.6, -25.6, -5, 25.6, 25.6, 5]"}));
+  const PipelineConfig center = center_config();
+  std::vector<Workload> all;
+  all.push_back(deal("geometric", geometric, {kPoints, 0}, deck_size, cloud));
+  all.push_back(
+      deal("pillars", required(parse_config(kPillarsYaml)), {kPoints, 0}, deck_size, cloud));
+  all.push_back(deal("center", center, {0, kPeaks}, deck_size, [&](Flavour flavour) {
+    return center_frame(center.head.center, flavour, random);
+  }));
+  all.push_back(deal("boxes", required(parse_config(kBoxesYaml)), {0, kBoxes}, deck_size,
+                     [&](Flavour flavour) { return boxes_frame(flavour, random); }));
+  return all;
+}
+
+Result<Pipeline> make_pipeline(const PipelineConfig& config, const Context& context, Fault fault) {
+  return catch_out_of_memory([&]() -> Result<Pipeline> {
+    Result<Pipeline> pipeline = Pipeline::create(config, context);
+    if (!pipeline.ok() || !config.pillar_features) return pipeline;
+    Result<std::shared_ptr<Network>> network = make_stand_in_network(config, context, fault);
+    SIGHTLINE_TRY(network.status());
+    pipeline->set_network(*std::move(network));
+    return pipeline;
+  });
+}
+
+bool matches(const Status& status, const Detections& detections, const Outcome& expected) {
+  const Detections& a = detections;
+  const Detections& b = expected.detections;
+  if (status.code() != expected.status.code() || status.message() != expected.status.message() ||
+      a.size() != b.size() || a.candidate_count != b.candidate_count ||
+      !same_bits(&a.dropped, &b.dropped, 1) || !same_bits(a.scores, b.scores) ||
+      !same_bits(a.labels, b.labels) || !same_bits(a.candidate_indices, b.candidate_indices)) {
+    return false;
+  }
+  for (int row = 0; row < kBoxFields; ++row) {
+    const auto field = static_cast<BoxField>(row);
+    if (!same_bits(a.boxes.field(field), b.boxes.field(field), a.size())) return false;
+  }
+  // A failure leaves the extras empty, with whatever names they had.
+  if (!status.ok()) {
+    return std::all_of(a.extras.begin(), a.extras.end(),
+                       [](const Extra& extra) { return extra.values.empty(); });
+  }
+  return std::equal(a.extras.begin(), a.extras.end(), b.extras.begin(), b.extras.end(),
+                    [](const Extra& one, const Extra& other) {
+                      return one.name == other.name && same_bits(one.values, other.values);
+                    });
+}
+
+Context context_with(int threads) {
+  ContextOptions options;
+  options.threads = threads;
+  return required(Context::create(options));
+}
+
+}  // namespace sightline::soak
