@@ -106,9 +106,7 @@ function(sightline_fetch_stb target)
   sightline_download(stb
     https://github.com/nothings/stb/archive/8b5f1f37b5b75829fc72d38e7b5d4bcbf8a26d55.tar.gz
     c47cf5abe21e1d620afccd159c23fe71dfa86eb270015a7646a4f79e9bfd5503 LICENSE)
-  file(CONFIGURE OUTPUT stb_truetype.cpp
-       CONTENT "#define STB_TRUETYPE_IMPLEMENTATION\n#include <stb_truetype.h>\n")
-  sightline_bundle(${target} stb ${source} SOURCES ${CMAKE_CURRENT_BINARY_DIR}/stb_truetype.cpp)
+  sightline_bundle(${target} stb ${source})
 endfunction()
 
 # Sets the global `property` to the font's file.

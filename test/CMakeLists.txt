@@ -49,7 +49,10 @@ gtest_discover_tests(sightline_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 6
 
 add_subdirectory(docs)
 add_subdirectory(kernels/cuda)
-add_subdirectory(soak)
+# Under qemu these would take long, and it ignores a limit on the address space.
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(soak)
+endif()
 if(CMAKE_CXX_FLAGS MATCHES -fsanitize=thread)
   include(thread_tests.cmake)
 endif()
