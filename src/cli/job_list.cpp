@@ -102,13 +102,13 @@ Status add_folder(const fs::path& folder, const RunArguments& arguments,
       skipped.push_back(entry.filename().native() + (is_folder(entry) ? "/" : ""));
     }
   }
+  const bool has_clouds = any_holds(files, InputKind::kCloud);
   const bool gets_results = resolved(folder) == resolved(arguments.out);
-  const Result<RecordFile> record = gets_results ? read_record(folder) : RecordFile();
+  const Result<RecordFile> record = gets_results || has_clouds ? read_record(folder) : RecordFile();
   SIGHTLINE_TRY(record.status());
   drop_earlier_outputs(record->outputs, files);
 
   const Kinds kinds = kinds_to_take(files, arguments, config);
-  const bool has_clouds = any_holds(files, InputKind::kCloud);
   const std::size_t earlier_jobs = list.jobs.size();
   for (Job& job : files) {
     const bool wanted = job.kind.ok() && std::count(kinds.begin(), kinds.end(), *job.kind) != 0;

@@ -73,6 +73,7 @@ TEST_F(InputFolder, ResultsAmongTheirInputsAreResumedAndReplaced) {
   // Under other settings a.csv is no longer finished, but it is still a result.
   expect_success(kGeometric + "in/b.bin --out in --format json", "1 done");
   expect_success(command, "2 done");
+  expect_success(kGeometric + "in --out elsewhere", "2 done");
   EXPECT_THAT(results("in"),
               ElementsAre("a.bin", "a.csv", "a.png", "b.bin", "b.csv", "b.json", "b.png"));
 }
