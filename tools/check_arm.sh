@@ -14,7 +14,7 @@ arm=("${qemu[@]}" build-aarch64/bin/sightline)
 "${arm[@]}" info | grep 'Instruction set *NEON'
 
 # A few long processes rather than CTest's one a test, as qemu translates the code anew for each.
-export GTEST_TOTAL_SHARDS=8 RC_PARAMS="seed=1 ${RC_PARAMS:-}"
+export GTEST_TOTAL_SHARDS=8 SIGHTLINE_TEST_CHIPS=0 RC_PARAMS="seed=1 ${RC_PARAMS:-}"
 seq 0 $((GTEST_TOTAL_SHARDS - 1)) | xargs --max-procs="$(nproc)" -I{} \
   env GTEST_SHARD_INDEX={} "${qemu[@]}" build-aarch64/bin/sightline_tests --gtest_brief=1
 
