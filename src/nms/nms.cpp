@@ -7,6 +7,7 @@
 #include "backends/context_access.hpp"
 #include "core/capacity.hpp"
 #include "core/errors.hpp"
+#include "core/room_ahead.hpp"
 #include "nms/box_fetcher.hpp"
 #include "nms/checked_rule.hpp"
 #include "nms/device_route.hpp"
@@ -72,8 +73,10 @@ class Nms::Impl {
     return fill(result, [&] {
       SIGHTLINE_TRY(check(candidates));
       SIGHTLINE_TRY(admit(candidates.boxes.count));
-      result.kept.reserve(std::min<std::int64_t>({capacity_.count(), plan_.top_k, plan_.max_keep}));
-      if (plan_.record_suppressors) result.suppressed_by.reserve(capacity_.count());
+      make_room_ahead([&, room = capacity_.count()] {
+        result.kept.reserve(std::min<std::int64_t>({room, plan_.top_k, plan_.max_keep}));
+        if (plan_.record_suppressors) result.suppressed_by.reserve(room);
+      });
       return workers_[0].run(plan_, context_, candidates, result);
     });
   }

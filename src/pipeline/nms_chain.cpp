@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/errors.hpp"
+#include "core/room_ahead.hpp"
 #include "pipeline/nms_rules.hpp"
 
 namespace sightline {
@@ -36,7 +37,7 @@ void gather_extras(const Candidates& source, const std::vector<std::int64_t>& in
   for (std::size_t index = 0; index < source.extras.size(); ++index) {
     Extra& extra = target.extras[index];
     extra.name = source.extras[index].name;
-    extra.values.reserve(target.scores.capacity());
+    make_room_ahead([&] { extra.values.reserve(target.scores.capacity()); });
     extra.values.resize(indices.size());
     gather(source.extras[index].values.data(), indices, extra.values.data());
   }

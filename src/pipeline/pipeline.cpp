@@ -6,6 +6,7 @@
 
 #include "core/capacity.hpp"
 #include "core/errors.hpp"
+#include "core/room_ahead.hpp"
 #include "heads/ready_made.hpp"
 #include "nms/input_checks.hpp"
 #include "pipeline/config_rules.hpp"
@@ -97,7 +98,7 @@ class Pipeline::Impl {
     SIGHTLINE_TRY(admit(boxes.boxes.count));
     SIGHTLINE_TRY(copy_ready_made(kOperation, boxes, config_.classes.size(), candidates_));
     if (!candidates_.extras.empty()) idle_extras_.swap(candidates_.extras);
-    candidates_.reserve(capacity_.count());
+    make_room_ahead([&] { candidates_.reserve(capacity_.count()); });
     detections.clear();  // Only now, since `boxes` may view it.
     return suppress(/*filtered=*/false, stopwatch, detections);
   }

@@ -47,6 +47,12 @@ const std::vector<float> kMany = small_cloud(400);
 const PointsView kNullPoints = PointsView::from_floats(nullptr, 3, 4);
 const VoxelOptions kGrid{{0, 0, -3, 6.4F, 3.2F, 1}, {0.2F, 0.2F, 4}, 3, 500};
 
+template <class Call>
+Status without_memory(const Call& call) {
+  const FailingAllocation failing(0, Shortage::kLasting);
+  return call();
+}
+
 TEST(OutOfMemory, DefaultContextTakesNone) {
   const FailingAllocation failing(0, Shortage::kLasting);
   EXPECT_EQ(Context().threads(), 1);
@@ -161,8 +167,11 @@ void sweep_nms(Strategy strategy, const Context& context, int boxes) {
     Nms suppressor = SWEPT_VALUE(Nms::create(options, context));
     NmsResult result;
     SWEPT_OK(suppressor.reserve(few.size()));
+    result.kept.reserve(few.size());
+    result.suppressed_by.reserve(few.size());
     trial.after_failure = [&] {
-      EXPECT_OK(suppressor.run(few.view(), result));
+      const auto run = [&] { return suppressor.run(few.view(), result); };
+      EXPECT_OK(context.device() == Device{} ? without_memory(run) : run());
       EXPECT_EQ(result.kept, kept);
     };
     SWEPT_REFUSAL(suppressor.reserve(-1));
@@ -319,12 +328,13 @@ TEST(OutOfMemory, AGrowingPipeline) {
     SCOPED_TRACE(workload.name);
     sweep([&](Trial& trial) {
       Pipeline pipeline = required(make_pipeline(workload.config, {}));
-      Detections found;
+      Detections found = required(pipeline.make_detections());
       const Sample& plain = workload.deck[0];
       const Sample& oversized = workload.deck[1];
       trial.after_failure = [&] {
         EXPECT_EQ(found.size() + pipeline.candidates().size(), 0);
-        EXPECT_TRUE(matches(plain.run(pipeline, found), found, plain.if_growing));
+        const Status status = without_memory([&] { return plain.run(pipeline, found); });
+        EXPECT_TRUE(matches(status, found, plain.if_growing));
       };
       EXPECT_TRUE(matches(SWEPT(oversized.run(pipeline, found)), found, oversized.if_growing));
     });
