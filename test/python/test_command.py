@@ -29,7 +29,7 @@ def test_exit_codes_are_the_programs(command):
     assert run(command, "--version").stdout == f"sightline {sightline.__version__}\n"
     assert run(command, "info", "missing.bin").returncode == 1
     assert run(command, "info", "--wrong").returncode == run(command).returncode == 2
-    assert run(command, "replay").returncode == 2
+    assert run(command, "replay", "", "scan.bin", "--out", "out").returncode == 2
 
 
 def test_the_help_lists_every_command(command):

@@ -64,6 +64,8 @@ def parse(words: Sequence[str]) -> Namespace:
     add("--resume", action="store_true", help="skips what is finished; refuses a changed config")
     add("--ray", metavar="ADDRESS", help="a Ray cluster's head, or auto; its nodes share the paths")
     arguments = parser.parse_args(words)
+    if not arguments.config:
+        replay.error("CONFIG is empty, expected a YAML file or a shipped config")
     for override in arguments.set:
         if "=" not in override:
             replay.error(f"--set is {override!r}, expected KEY=VALUE")
