@@ -22,9 +22,15 @@ sightline_configure_test(sightline_test_support)
 sightline_sources(test_sources
   test/core test/kernels test/ops test/nms test/voxel test/bev test/heads test/pipeline test/io
   test/onnx)
-# These start the program through the shell, which knows no emulator.
-if(NOT CMAKE_CROSSCOMPILING)
-  sightline_sources(cli_tests test/cli)
+sightline_sources(cli_tests test/cli)
+set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sightline)
+if(CMAKE_CROSSCOMPILING)
+  # These hold the kernels to the recorded results. They start the program through the shell.
+  list(FILTER cli_tests INCLUDE REGEX "nms_command|learned_head")
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+  file(GENERATE OUTPUT ${program}.sh CONTENT "#!/bin/sh\nexec '${emulator}' '${program}' \"$@\"\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  string(APPEND program .sh)
 endif()
 if(NOT SIGHTLINE_ASCEND)
   sightline_sources(emulator_tests test/kernels/ascend)
@@ -39,8 +45,7 @@ sightline_configure_test(sightline_shared_suite)
 add_executable(sightline_tests EXCLUDE_FROM_ALL ${test_sources} ${cli_tests} ${emulator_tests})
 sightline_configure_test(sightline_tests)
 target_include_directories(sightline_tests PRIVATE ${SIGHTLINE_EMULATOR_INCLUDES})
-target_compile_definitions(sightline_tests PRIVATE
-  SIGHTLINE_PROGRAM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sightline")
+target_compile_definitions(sightline_tests PRIVATE SIGHTLINE_PROGRAM="${program}")
 target_link_libraries(sightline_tests PRIVATE
   sightline_test_support sightline_shared_suite sightline::onnx GTest::gtest_main PkgConfig::libzip PNG::PNG
   PkgConfig::liblzf)
