@@ -73,20 +73,24 @@ endfunction()
 
 # The same for a C library that brings no CMake package. Its target is sightline::`name`.
 function(sightline_require_library name header)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "DEBIAN;PIN" "")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "HEADERS_ONLY" "DEBIAN;PIN" "")
   string(TOUPPER SIGHTLINE_${name} prefix)
-  find_library(${prefix}_LIBRARY ${name})
   find_path(${prefix}_INCLUDE_DIR ${header} PATH_SUFFIXES ${name} lib${name})
-  mark_as_advanced(${prefix}_LIBRARY ${prefix}_INCLUDE_DIR)
-  if(NOT ${prefix}_LIBRARY OR NOT ${prefix}_INCLUDE_DIR)
+  if(NOT arg_HEADERS_ONLY)
+    find_library(${prefix}_LIBRARY ${name})
+  endif()
+  if(NOT ${prefix}_INCLUDE_DIR OR NOT (arg_HEADERS_ONLY OR ${prefix}_LIBRARY))
     sightline_fetch_or_fail(sightline::${name} lib${name} ${arg_DEBIAN} "${arg_PIN}")
     return()
   endif()
-  sightline_stand_in(sightline::${name} ${${prefix}_LIBRARY})
+  sightline_stand_in(sightline::${name})
   target_include_directories(sightline::${name} INTERFACE ${${prefix}_INCLUDE_DIR})
-  cmake_path(GET ${prefix}_LIBRARY PARENT_PATH folder)
-  sightline_record(sightline::${name} LINK sightline::${name}
-                   LOOKUP "_sightline_find_library(${name} \"${folder}\")")
+  if(NOT arg_HEADERS_ONLY)
+    target_link_libraries(sightline::${name} INTERFACE ${${prefix}_LIBRARY})
+    cmake_path(GET ${prefix}_LIBRARY PARENT_PATH folder)
+    sightline_record(sightline::${name} LINK sightline::${name}
+                     LOOKUP "_sightline_find_library(${name} \"${folder}\")")
+  endif()
 endfunction()
 
 # Gives one of our libraries private dependencies. Only a static one passes them on when installed.

@@ -37,7 +37,8 @@ function(sightline_add_library library name)
     set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
     target_link_options(${library} PRIVATE
       LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
-    set_target_properties(${library} PROPERTIES LINK_DEPENDS ${exports})
+    # From joined sources, sightline_link_internals would copy the whole library.
+    set_target_properties(${library} PROPERTIES LINK_DEPENDS ${exports} UNITY_BUILD OFF)
     add_library(${library}_internals STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${library}>)
     set_target_properties(${library}_internals PROPERTIES LINKER_LANGUAGE CXX)
   endif()

@@ -3,6 +3,10 @@
 function(sightline_join_by_folder directory)
   get_property(targets DIRECTORY ${directory} PROPERTY BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
+    get_target_property(joined ${target} UNITY_BUILD)
+    if(NOT joined)
+      continue()
+    endif()
     set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
     # Joining makes these two warn of what is fine in each file alone.
     set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS

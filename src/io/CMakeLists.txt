@@ -4,7 +4,7 @@ sightline_require_package(nlohmann_json::nlohmann_json nlohmann_json 3.9 HEADERS
                           DEBIAN nlohmann-json3-dev PIN json)
 sightline_require_package(PNG::PNG PNG 1.6 DEBIAN libpng-dev)
 sightline_require_library(zip zip.h DEBIAN libzip-dev)
-sightline_require_library(stb stb_truetype.h DEBIAN libstb-dev PIN stb)
+sightline_require_library(stb stb_truetype.h HEADERS_ONLY DEBIAN libstb-dev PIN stb)
 sightline_require_library(lzf lzf.h DEBIAN liblzf-dev PIN lzf)
 sightline_require_library(csv csv.h DEBIAN libcsv-dev PIN csv)
 if(TARGET sightline_bundled_csv)
