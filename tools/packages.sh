@@ -10,6 +10,7 @@ declare -A groups=(
   [python]="python3 python3-dev python3-venv"
   [torch]="python3-torch"
   [wheel]="patchelf"
+  [package]="g++-11 clang git python3"
 )
 
 wanted=()

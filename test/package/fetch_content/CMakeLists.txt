@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.22)
+project(detect CXX)
+include(FetchContent)
+FetchContent_Declare(sightline GIT_REPOSITORY ${SIGHTLINE_GIT_URL} GIT_TAG main)
+FetchContent_MakeAvailable(sightline)
+add_executable(detect detect.cpp)
+target_link_libraries(detect PRIVATE sightline::sightline sightline::io)

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(detect CXX)
+find_package(sightline 0.1 REQUIRED COMPONENTS io)
+add_executable(detect detect.cpp)
+target_link_libraries(detect PRIVATE sightline::sightline sightline::io)
