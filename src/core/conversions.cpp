@@ -113,14 +113,18 @@ Result<Pose> compose(const Pose& a_from_b, const Pose& b_from_c) {
   return catch_out_of_memory([&]() -> Result<Pose> {
     SIGHTLINE_TRY(check_pose("compose", "a_from_b", a_from_b));
     SIGHTLINE_TRY(check_pose("compose", "b_from_c", b_from_c));
-    return to_pose(to_eigen(a_from_b) * to_eigen(b_from_c));
+    const Pose a_from_c = to_pose(to_eigen(a_from_b) * to_eigen(b_from_c));
+    SIGHTLINE_TRY(check_pose("compose", "a_from_c", a_from_c));  // The translation may overflow.
+    return a_from_c;
   });
 }
 
 Result<Pose> inverse(const Pose& a_from_b) {
   return catch_out_of_memory([&]() -> Result<Pose> {
     SIGHTLINE_TRY(check_pose("inverse", "a_from_b", a_from_b));
-    return to_pose(to_eigen(a_from_b).inverse());
+    const Pose b_from_a = to_pose(to_eigen(a_from_b).inverse());
+    SIGHTLINE_TRY(check_pose("inverse", "b_from_a", b_from_a));
+    return b_from_a;
   });
 }
 

@@ -313,6 +313,17 @@ TEST_F(Formats, EgoAndSensorPosesAreComposed) {
   EXPECT_FALSE(row.stamp_ns);
 }
 
+TEST_F(Formats, PosesThatOverflowWhenComposedAreRefused) {
+  expect_refusals("poses.csv",
+                  {{"frame,ego_x,ego_y,ego_z,ego_qw,ego_qx,ego_qy,ego_qz,"
+                    "sensor_x,sensor_y,sensor_z,sensor_qw,sensor_qx,sensor_qy,sensor_qz\n"
+                    "a,1e308,0,0,1,0,0,0,1e308,0,0,1,0,0,0\n",
+                    "line 2: compose: a_from_c.translation is [inf, 0, 0], expected finite"}},
+                  io::read_poses);
+  EXPECT_TRUE(failed(inverse({{1.7e308, 1.7e308, 0}, {0.96, 0, 0, 0.28}}),
+                     StatusCode::kInvalidArgument, "inverse: b_from_a.translation is"));
+}
+
 TEST_F(Formats, PosesAreFoundByNameAndThenByFolder) {
   std::string csv = "frame,sequence,x,y,z,qw,qx,qy,qz\n";
   for (const char* row :
