@@ -114,16 +114,14 @@ std::string JsonEvent::where() const {
     if (step.index >= 0) {
       place += fmt::format("[{}]", step.index);
     } else {
-      const std::string key = excerpt(step.key);
-      place += (place.empty() ? "" : ".") + key.substr(1, key.size() - 2);
+      place += (place.empty() ? "" : ".") + shortened(step.key, kLongestExcerpt);
     }
   }
   return place;
 }
 
 Status JsonEvent::unexpected(std::string_view rule) const {
-  std::string shown = excerpt(text);
-  if (kind != Kind::kString) shown = shown.substr(1, shown.size() - 2);
+  std::string shown = kind == Kind::kString ? excerpt(text) : shortened(text, kLongestExcerpt);
   if (kind == Kind::kObject) shown = "an object";
   if (kind == Kind::kArray) shown = "an array";
   return invalid_argument("{} is {}, expected {}", where(), shown, rule);

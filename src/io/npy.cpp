@@ -81,10 +81,8 @@ Dims reversed(const Dims& dims) {
   return result;
 }
 
-/// Sizes are multiplied as doubles, since a damaged header's may overflow an integer.
 Status check_size(const Dims& shape, DataType type, std::size_t bytes) {
-  auto expected = static_cast<double>(size_of(type));
-  for (const std::int64_t size : shape) expected *= static_cast<double>(size);
+  const double expected = npy_element_count(shape) * static_cast<double>(size_of(type));
   if (expected == static_cast<double>(bytes)) return {};
   return invalid_argument("it has {} bytes of data, expected {:.0f} for {} of shape {}{}", bytes,
                           expected, to_string(type), to_string(shape),
@@ -127,6 +125,12 @@ std::optional<Dims> parse_npy_shape(std::string_view text) {
     if (size < 0 || text.find_first_of(",)") != 0) return std::nullopt;
   }
   return shape;
+}
+
+double npy_element_count(const Dims& shape) {
+  double count = 1;
+  for (const std::int64_t size : shape) count *= static_cast<double>(size);
+  return count;
 }
 
 std::string npy_dtype_excerpt(std::string_view descr) {

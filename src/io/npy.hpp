@@ -40,6 +40,8 @@ Result<NpyHeader> parse_npy_header(std::string_view start, std::size_t file_size
 std::optional<DataType> npy_number_type(std::string_view code);
 /// From text that starts with a tuple of sizes.
 std::optional<Dims> parse_npy_shape(std::string_view text);
+/// A double, since the product of a damaged header's sizes may overflow an integer.
+double npy_element_count(const Dims& shape);
 /// The dtype for use in a message.
 std::string npy_dtype_excerpt(std::string_view descr);
 

@@ -8,8 +8,12 @@
 namespace sightline::io {
 namespace {
 
-/// An array with more is taken to have a row for each field.
 constexpr std::int64_t kMostColumns = 1024;
+
+/// A few rows of many values, such as [4, 500], are a row for each field rather than a few points.
+bool looks_transposed(const Dims& shape) {
+  return shape[0] >= 3 && shape[0] <= kMaxPointFields && shape[1] > 2 * kMaxPointFields;
+}
 
 /// The header's text is valid until the stream is next used.
 Result<NpyHeader> peek_header(CloudStream& stream) {
@@ -19,12 +23,6 @@ Result<NpyHeader> peek_header(CloudStream& stream) {
 }
 
 bool is_structured(const NpyHeader& header) { return starts_with(header.descr, "["); }
-
-double product(const Dims& shape) {
-  double count = 1;
-  for (const std::int64_t size : shape) count *= static_cast<double>(size);
-  return count;
-}
 
 /// Takes `mark`, and the spaces around it, off the front of the text if it is there.
 bool take_mark(std::string_view& text, std::string_view mark) {
@@ -70,8 +68,9 @@ std::optional<FileField> take_field(std::string_view& text) {
   if (!field) return std::nullopt;
   if (take_mark(text, ",") && starts_with(text, "(")) {
     const std::optional<Dims> shape = parse_npy_shape(text);
-    if (!shape || shape->too_long() || product(*shape) > kMaxCloudHeaderBytes) return std::nullopt;
-    field->count *= static_cast<std::int64_t>(product(*shape));
+    if (!shape || shape->too_long() || npy_element_count(*shape) > kMaxCloudHeaderBytes)
+      return std::nullopt;
+    field->count *= static_cast<std::int64_t>(npy_element_count(*shape));
     text.remove_prefix(text.find(')') + 1);
   }
   const bool is_packed = field->count == 1 && field->value_bytes() == 4 && !field->big_endian;
@@ -103,6 +102,11 @@ Result<FileFields> plain_fields(const NpyHeader& header) {
                    npy_dtype_excerpt(header.descr));
   }
   const Dims& shape = header.shape;
+  if (shape.rank() == 2 && looks_transposed(shape)) {
+    return invalid_argument(
+        "shape is {}, expected a row for each point, such as [{}, {}]; save the array's transpose",
+        to_string(shape), shape[1], shape[0]);
+  }
   if (shape.rank() != 2 || shape[1] < 3 || shape[1] > kMostColumns) {
     return invalid_argument(
         "shape is {}, expected [N, 3] to [N, {}]: a row for each point, starting with x, y and z",
@@ -130,7 +134,7 @@ Result<PointCloud> read_npy_cloud(CloudStream& stream, const CloudOptions& optio
       structured ? structured_fields(header->descr) : plain_fields(*header);
   SIGHTLINE_TRY(fields.status());
   const Dims& shape = header->shape;
-  const double claimed = structured ? product(shape) : static_cast<double>(shape[0]);
+  const double claimed = structured ? npy_element_count(shape) : static_cast<double>(shape[0]);
   SIGHTLINE_TRY(check_point_count(claimed));
   const auto points = static_cast<std::int64_t>(claimed);
   Result<CloudBuilder> builder = CloudBuilder::create(

@@ -170,11 +170,13 @@ Status take_item(CloudStream& stream, const Element& element, bool big_endian,
   return {};
 }
 
+/// Leaves the words of a line that belong to no list.
 Status cut_lists(const Element& element, Words& words, std::int64_t line) {
   std::size_t at = 0;
+  std::size_t kept = 0;
   for (const Property& property : element.properties) {
     if (!property.length_type) {
-      ++at;
+      if (at < words.size()) words[kept++] = words[at++];
       continue;
     }
     const std::optional<std::size_t> length =
@@ -183,9 +185,10 @@ Status cut_lists(const Element& element, Words& words, std::int64_t line) {
       return invalid_argument("line {}: list {} is cut short, expected a length and as many values",
                               line, excerpt(property.name));
     }
-    const auto first = words.begin() + static_cast<std::ptrdiff_t>(at);
-    words.erase(first, first + static_cast<std::ptrdiff_t>(*length + 1));
+    at += *length + 1;
   }
+  words.erase(words.begin() + static_cast<std::ptrdiff_t>(kept),
+              words.begin() + static_cast<std::ptrdiff_t>(at));
   return {};
 }
 

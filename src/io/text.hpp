@@ -1,21 +1,16 @@
 // Small text helpers that no locale affects.
 #pragma once
 
-#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "core/text.hpp"
+
 namespace sightline::io {
 
-inline std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::transform(lower.begin(), lower.end(), lower.begin(), [](char c) {
-    return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  });
-  return lower;
-}
+using sightline::lower_case;
 
 inline bool starts_with(std::string_view text, std::string_view start) {
   return text.substr(0, start.size()) == start;
@@ -61,13 +56,11 @@ std::optional<T> parse_real(std::string_view text) {
   return std::nullopt;
 }
 
+inline constexpr std::size_t kLongestExcerpt = 60;
+
 /// A file's text for use in a message: in quotes, on one line, and cut short if it is long.
 inline std::string excerpt(std::string_view text) {
-  constexpr std::size_t kLongest = 60;
-  std::string shown(text.substr(0, kLongest));
-  std::replace_if(
-      shown.begin(), shown.end(), [](unsigned char c) { return c < ' '; }, '?');
-  return '"' + shown + (text.size() > kLongest ? "...\"" : "\"");
+  return '"' + shortened(text, kLongestExcerpt) + '"';
 }
 
 }  // namespace sightline::io

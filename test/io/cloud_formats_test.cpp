@@ -292,6 +292,19 @@ TEST_F(CloudFile, DamageIsNamed) {
   expect_refusal("a.npy", structured_npy("('x', '|O')", "(1,)", ""), "without objects");
 }
 
+TEST_F(CloudFile, AnArrayWithARowForEachFieldIsNotTakenForAFewPoints) {
+  expect_refusal("a.npy", npy("|u1", "(4, 500)", std::string(2000, '\1')),
+                 "shape is [4, 500], expected a row for each point, such as [500, 4]; save the "
+                 "array's transpose");
+  EXPECT_EQ(read("a.npy", npy("|u1", "(4, 32)", std::string(128, '\1'))).size(), 4);
+  EXPECT_EQ(read("a.npy", npy("|u1", "(17, 500)", std::string(8500, '\1'))).size(), 17);
+}
+
+TEST_F(CloudFile, AMessageCutsLongTextBetweenCharacters) {
+  const std::string start(58, 'a');
+  expect_refusal("a.pcd", start + "€\n", "starts with \"" + start + "...\", expected");
+}
+
 /// The table has what PCL reads: the points, the finite ones, and the means of those.
 TEST(RecordedClouds, ReadAsPclReadsThem) {
   SKIP_WITHOUT_TEST_DATA();
