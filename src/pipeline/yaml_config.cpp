@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "core/errors.hpp"
+#include "core/text.hpp"
 #include "pipeline/yaml_geometric.hpp"
 #include "pipeline/yaml_head.hpp"
 #include "pipeline/yaml_input.hpp"
@@ -78,26 +79,36 @@ Result<std::string> read_text(const std::filesystem::path& path) {
   return text;
 }
 
+Result<PipelineConfig> config_from(std::string_view text, const std::vector<std::string>& overrides,
+                                   std::string_view source_name) {
+  Result<yaml::TreeNode> root = yaml::parse_tree(text, source_name);
+  SIGHTLINE_TRY(root.status());
+  yaml::Reader reader(*root, source_name);
+  if (root->kind != yaml::TreeNode::Kind::kMap) {
+    reader.root().refuse("YAML that starts with 'version: 1'");
+    return reader.status();
+  }
+  for (const std::string& entry : overrides) SIGHTLINE_TRY(yaml::apply_override(entry, *root));
+
+  PipelineConfig config;
+  reader.root().read(config, read_config);
+  SIGHTLINE_TRY(reader.status());
+  SIGHTLINE_TRY(reader.locate(validate(config)));
+  return config;
+}
+
 }  // namespace
 
 Result<PipelineConfig> parse_config(std::string_view text,
                                     const std::vector<std::string>& overrides,
                                     std::string_view source_name) {
   return catch_out_of_memory([&]() -> Result<PipelineConfig> {
-    Result<yaml::TreeNode> root = yaml::parse_tree(text, source_name);
-    SIGHTLINE_TRY(root.status());
-    yaml::Reader reader(*root, source_name);
-    if (root->kind != yaml::TreeNode::Kind::kMap) {
-      reader.root().refuse("YAML that starts with 'version: 1'");
-      return reader.status();
-    }
-    for (const std::string& entry : overrides) SIGHTLINE_TRY(yaml::apply_override(entry, *root));
-
-    PipelineConfig config;
-    reader.root().read(config, read_config);
-    SIGHTLINE_TRY(reader.status());
-    SIGHTLINE_TRY(reader.locate(validate(config)));
-    return config;
+    Result<PipelineConfig> config = config_from(text, overrides, source_name);
+    if (config.ok()) return config;
+    // The parser and the rules repeat names from the text, which may hold anything.
+    constexpr std::size_t kLongestCause = 4000;
+    return Status(config.status().code(),
+                  shortened(config.status().message(), source_name.size() + kLongestCause));
   });
 }
 

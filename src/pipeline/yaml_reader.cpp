@@ -7,19 +7,12 @@
 #include <numeric>
 
 #include "core/errors.hpp"
+#include "core/text.hpp"
 
 namespace sightline::yaml {
 namespace {
 
 using Kind = TreeNode::Kind;
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return lower;
-}
 
 /// The letters to insert, remove or replace to turn one name into the other, whatever their case.
 std::size_t edit_distance(std::string_view first, std::string_view second) {

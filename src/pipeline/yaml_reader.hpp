@@ -60,10 +60,11 @@ class Value {
   }
   TreeNode::Kind kind() const { return node_.kind; }
 
-  /// `null` is no value.
+  /// `null` is no value. A stage's heading with nothing under it is more likely a mistake.
   template <class T, class... How>
   void read(std::optional<T>& target, const How&... how) {
     target.reset();
+    if (sizeof...(How) != 0 && node_.is_blank) refuse("its settings, or null for none");
     if (node_.kind != TreeNode::Kind::kNull) read(target.emplace(), how...);
   }
 

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/text.hpp"
 #include "sightline/config.hpp"
 
 namespace sightline::yaml {
@@ -33,11 +34,14 @@ class TreeBuilder : public YAML::EventHandler {
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     open(Kind::kNull, mark.line + 1, anchor);
+    // With nothing after a key, the mark is that of the next key, which is indented no further.
+    open_.back().node.is_blank = mark.column <= scalar_column_;
     close();
   }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& text) override {
     open(Kind::kScalar, mark.line + 1, anchor, text);
+    scalar_column_ = mark.column;
     close();
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -162,6 +166,7 @@ class TreeBuilder : public YAML::EventHandler {
   std::vector<OpenNode> open_;
   std::map<YAML::anchor_t, TreeNode> anchors_;
   int document_start_ = -1;
+  int scalar_column_ = -1;
   int values_ = 0;
   std::int64_t bytes_ = 0;
 };
@@ -289,10 +294,7 @@ std::string place_of(const TreeNode& node, std::string_view source_name) {
 
 std::string quote(std::string_view text) {
   constexpr std::size_t kLongest = 80;
-  std::string shown(text.substr(0, kLongest));
-  const auto is_control = [](unsigned char byte) { return byte < ' ' || byte == 0x7F; };
-  std::replace_if(shown.begin(), shown.end(), is_control, '?');
-  return fmt::format("'{}{}'", shown, text.size() > kLongest ? "..." : "");
+  return fmt::format("'{}'", shortened(text, kLongest));
 }
 
 }  // namespace sightline::yaml

@@ -25,6 +25,8 @@ struct TreeNode {
   const std::string* set_by = nullptr;
   /// If its key is a class name, the label by which validate() knows it.
   std::string label;
+  /// For a null in a map: nothing follows its key, not even `null`.
+  bool is_blank = false;
 
   /// The child with this key or label; null if there is none.
   TreeNode* find(std::string_view name);

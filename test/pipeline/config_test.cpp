@@ -237,6 +237,30 @@ TEST(ConfigFaults, ABrokenFileNamesTheCause) {
   EXPECT_TRUE(failed(load_config(SIGHTLINE_SOURCE_DIR), StatusCode::kIoFailure, "Is a directory"));
 }
 
+TEST(ConfigFaults, AMessageIsOneLineOfWholeCharacters) {
+  EXPECT_TRUE(refused("version: \"\\\1\"", "unknown escape character: ? at"));
+  EXPECT_TRUE(refused(kBoxes, "classes.3 is 'a?b', expected",
+                      {R"(classes=[car, pedestrian, "a\nb", "a\nb"])"}));
+  const std::string start(79, 'a');
+  EXPECT_TRUE(refused("version: " + start + "é", "version is '" + start + "...', expected"));
+  const std::string name(50'000, 'a');
+  EXPECT_LT(parse_config(kBoxes, {"classes=[" + name + "]"}).status().message().size(), 5000);
+}
+
+TEST(ConfigFaults, AStageWithNothingUnderItsHeadingIsNotTakenForNone) {
+  for (const std::string key : {"voxels", "pillar_features", "network"}) {
+    const std::string cause = key + " is empty, expected its settings, or null for none";
+    EXPECT_TRUE(refused(key + ":\n  # - x\n" + kBoxes, "a.yaml:1: " + cause));
+    EXPECT_TRUE(refused(kBoxes + key + ":", "a.yaml:18: " + cause));
+    for (const char* const none : {": null\n", ": ~", ":\n  null\n"}) {
+      expect_boxes_config(kBoxes + key + none);
+    }
+    EXPECT_OK(parse_config(kBoxes + key + ":", {key + "=null"}));
+  }
+  EXPECT_TRUE(refused("preprocess:\n  ego_box:\n" + kBoxes, "2: preprocess.ego_box is empty"));
+  EXPECT_EQ(value_of(parse_config(kBoxes + "    top_k:\n")).nms[1].top_k, std::nullopt);
+}
+
 TEST(ConfigFaults, InputPastALimitIsRefusedInLittleMemory) {
   std::string laughs = "a0: &a0 [x, x, x, x]\n";
   for (int level = 1; level < 25; ++level) {
