@@ -10,6 +10,7 @@ cmake_dependent_option(SIGHTLINE_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_
                        SIGHTLINE_BUILD_IO OFF)
 option(SIGHTLINE_BUILD_TESTS "Build the tests (needs the program)" OFF)
 option(SIGHTLINE_BUILD_BENCHMARKS "Build the benchmarks (needs sightline::io)" OFF)
+option(SIGHTLINE_BUILD_FUZZERS "Build the fuzzers (needs the tests and Clang)" OFF)
 option(SIGHTLINE_BUILD_PYTHON "Build the Python extension (needs nanobind and sightline::io)" OFF)
 option(SIGHTLINE_ASCEND "Build the Ascend back end with CANN, instead of its emulator" OFF)
 option(SIGHTLINE_WARNINGS_AS_ERRORS "Stop the build at a compiler warning" OFF)

@@ -10,6 +10,8 @@
 #   make test-python-cuda   tests its CUDA arrays, on a build with a stand-in for the GPU
 #   make test-arm           the C++ tests built for aarch64, under qemu, and the results against x86
 #   make wheel              a wheel that carries its libraries, and an sdist, in dist/
+#   make test-sanitize      the C++ tests and a short run of each fuzzer, under ASan and UBSan
+#   make fuzz [SECONDS=60]  runs each fuzzer that long
 #   make bench              both of:
 #     make bench-cpp        the Google Benchmark suite
 #     make bench-peers      the Python calls beside other libraries, as tables and a chart
@@ -71,6 +73,20 @@ test-arm: all
 
 wheel:
 	tools/build_wheel.sh
+
+.PHONY: configure-sanitize test-sanitize fuzz
+configure-sanitize:
+	@tools/packages.sh build sanitize
+	@cmake --preset sanitize --log-level=WARNING >/dev/null
+
+test-sanitize: configure-sanitize
+	cmake --build --preset sanitize --parallel $(JOBS)
+	ctest --preset sanitize --parallel $(JOBS)
+	tools/fuzz.sh runs 5000
+
+fuzz: configure-sanitize
+	cmake --build --preset fuzzers --parallel $(JOBS)
+	tools/fuzz.sh seconds $(or $(SECONDS),60)
 
 bench: bench-cpp bench-peers
 

@@ -20,9 +20,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # pip builds the Python extension, so its commands are in a folder of their own.
 BUILD_FOLDERS = ("build", "build/venv-build")
-# These need CANN, nvcc, or an optional library that the build may lack.
+# These need CANN, nvcc, libFuzzer, or an optional library that the build may lack.
 MAY_BE_UNBUILT = re.compile(
     r"/custom_op/|src/onnx/(runtime|absent)/|kernels/cuda/(runtime|absent)/|test/bench/cuda/"
+    r"|test/fuzz/"
 )
 
 

@@ -8,6 +8,7 @@ declare -A groups=(
   [cache]="ccache"
   [lint]="clang-format clang-tidy"
   [python]="python3 python3-dev python3-venv"
+  [sanitize]="clang libclang-rt-dev lld llvm"
   [torch]="python3-torch"
   [wheel]="patchelf"
   [package]="g++-11 clang git python3"
