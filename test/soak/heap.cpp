@@ -11,7 +11,11 @@ std::atomic<std::int64_t> unclaimed_allocations{0};
 
 }  // namespace
 
-void claim_thread() { is_claimed = true; }
+void claim_thread() {
+  is_claimed = true;
+  unclaimed_allocations -= own_allocations;  // A sanitizer allocates as a thread starts.
+}
+
 std::int64_t thread_allocations() { return own_allocations; }
 std::int64_t pool_allocations() { return unclaimed_allocations; }
 

@@ -1,11 +1,14 @@
 #include "test/soak/workloads.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstring>
 #include <memory>
 #include <random>
+#include <thread>
 
+#include "backends/context_access.hpp"
 #include "core/errors.hpp"
 #include "sightline/io/simulated_scan.hpp"
 #include "test/support/head_frames.hpp"
@@ -247,7 +250,12 @@ bool matches(const Status& status, const Detections& detections, const Outcome& 
 Context context_with(int threads) {
   ContextOptions options;
   options.threads = threads;
-  return required(Context::create(options));
+  Context context = required(Context::create(options));
+  std::atomic<int> started{0};
+  threads_of(context).run(threads, [&](int /*index*/) {
+    for (++started; started < threads;) std::this_thread::yield();
+  });
+  return context;
 }
 
 }  // namespace sightline::soak

@@ -61,6 +61,7 @@ T required(Result<T> result) {
   return *std::move(result);
 }
 
+/// Returns once its threads are running, since a sanitizer allocates as they start.
 Context context_with(int threads);
 
 }  // namespace sightline::soak
