@@ -101,6 +101,7 @@ std::optional<Result<CsvHeader>> search_header(std::string_view text, const CsvS
             return found ? assign_columns(cells, schema, header) : Status();
           });
       if (found) return status.ok() ? Result<CsvHeader>(std::move(header)) : status;
+      if (status.code() == StatusCode::kOutOfMemory) return status;
       if (unreadable_line.ok() && separator == ',') unreadable_line = status;
     }
   }
