@@ -40,6 +40,9 @@ foreach(source IN LISTS test_sources emulator_tests shared_suite)
 endforeach()
 list(REMOVE_DUPLICATES thread_filter)
 list(JOIN thread_filter ":" thread_filter)
+# These are about size, and would take minutes. Smaller tests run the same code on threads.
+string(APPEND thread_filter
+  "-*.AHundredThousandBoxes*:*.ManyBandsOnEveryKindOfContext:*.OutputsLargeEnoughToBypassTheCaches")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
   ${test_sources} ${emulator_tests} ${shared_suite})
 
