@@ -21,12 +21,12 @@ sightline_configure_test(sightline_test_support)
 
 sightline_sources(test_sources
   test/core test/kernels test/ops test/nms test/voxel test/bev test/heads test/pipeline test/io
-  test/onnx)
-sightline_sources(cli_tests test/cli)
+  test/onnx test/cli)
 set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sightline)
 if(CMAKE_CROSSCOMPILING)
-  # These hold the kernels to the recorded results. They start the program through the shell.
-  list(FILTER cli_tests INCLUDE REGEX "nms_command|learned_head")
+  # Of the program's tests, two hold the kernels to the recorded results. They go through the shell.
+  list(FILTER test_sources EXCLUDE REGEX "/test/cli/[^/]*$")
+  list(APPEND test_sources cli/nms_command_test.cpp cli/learned_head_test.cpp)
   list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
   file(GENERATE OUTPUT ${program}.sh CONTENT "#!/bin/sh\nexec '${emulator}' '${program}' \"$@\"\n"
     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
@@ -42,7 +42,7 @@ list(REMOVE_ITEM test_sources ${shared_suite})
 add_library(sightline_shared_suite OBJECT EXCLUDE_FROM_ALL ${shared_suite})
 sightline_configure_test(sightline_shared_suite)
 
-add_executable(sightline_tests EXCLUDE_FROM_ALL ${test_sources} ${cli_tests} ${emulator_tests})
+add_executable(sightline_tests EXCLUDE_FROM_ALL ${test_sources} ${emulator_tests})
 sightline_configure_test(sightline_tests)
 target_include_directories(sightline_tests PRIVATE ${SIGHTLINE_EMULATOR_INCLUDES})
 target_compile_definitions(sightline_tests PRIVATE SIGHTLINE_PROGRAM="${program}")
