@@ -118,7 +118,12 @@ TEST(NmsMemory, AnyFailedAllocationIsAStatusAndLeavesTheObjectUsable) {
         const FailingAllocation failing(successes);
         const StatusCode code = suppressor.run(large.view(), result).code();
         if (!FailingAllocation::happened()) break;
-        EXPECT_EQ(code, StatusCode::kOutOfMemory);
+        // A frame that lacked only the room for later ones is complete.
+        if (code == StatusCode::kOk) {
+          EXPECT_EQ(result.kept, reference_nms(large, by(strategy)).kept);
+        } else {
+          EXPECT_EQ(code, StatusCode::kOutOfMemory);
+        }
       }
       for (const Candidates* scene : {&small, &large}) {
         ASSERT_OK(suppressor.run(scene->view(), result));

@@ -177,11 +177,16 @@ TEST(Pipeline, RunningOutOfMemoryIsAStatus) {
   for (std::int64_t successes = 0;; ++successes) {
     Pipeline pipeline = value_of(Pipeline::create(reference.config()));
     Detections detections;
-    const Status status = [&] {
+    Status status;
+    {
       const FailingAllocation failing(successes);
-      return pipeline.run(candidates.view(), detections);
-    }();
-    if (status.ok()) break;
+      status = pipeline.run(candidates.view(), detections);
+      if (!FailingAllocation::happened()) break;
+    }
+    if (status.ok()) {  // It lacked only the room for later frames.
+      ASSERT_EQ(detections.candidate_indices, expected.candidate_indices);
+      continue;
+    }
     ASSERT_EQ(status.code(), StatusCode::kOutOfMemory);
     expect_empty(detections);
     ASSERT_EQ(detect(pipeline, candidates.view()).candidate_indices, expected.candidate_indices);
