@@ -133,6 +133,11 @@ check_static() {
   refused "no component 'ros'" configure components "$found" -DCOMPONENTS=ros
   refused 'compatible with requested version "1.0"' configure components "$found" -DVERSION=1.0
 
+  cp -r "$root/samples" "$work"
+  quietly cmake -S "$work/samples" -B "$work/samples/build" "$found"
+  quietly cmake --build "$work/samples/build"
+  quietly "$work/samples/build/01_nms"
+
   quietly cmake --install "$root/build" --prefix "$work/runtime" --component Runtime
   [[ -z $(find "$work/runtime" -name '*.a' -o -name '*.hpp' -o -name '*.cmake') ]] ||
     fail "Runtime has development files"

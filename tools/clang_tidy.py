@@ -20,11 +20,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # pip builds the Python extension, so its commands are in a folder of their own.
 BUILD_FOLDERS = ("build", "build/venv-build")
-# These need CANN, nvcc, libFuzzer, or an optional library that the build may lack.
-MAY_BE_UNBUILT = re.compile(
-    r"/custom_op/|src/onnx/(runtime|absent)/|kernels/cuda/(runtime|absent)/|test/bench/cuda/"
-    r"|test/fuzz/"
-)
+# These need CANN, nvcc, or an optional library that the build may lack.
+NEEDS_ITS_OWN_FLAGS = re.compile(r"/custom_op/|/(onnx|cuda)/runtime/|/test/bench/cuda/")
+# Its flags serve the other sources that no target here compiles, such as the fuzzers.
+TYPICAL_TEST = ROOT / "test/support/contexts.cpp"
 
 
 @dataclass
@@ -55,10 +54,9 @@ def group_into_units(sources: list[Path]) -> list[Unit]:
     flags = compile_flags()
     groups: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
     for source in sources:
-        if source in flags:
-            groups[source if stands_alone(source) else source.parent, flags[source]].append(source)
-        elif not MAY_BE_UNBUILT.search(str(source)):
-            sys.exit(f"{source}: no target compiles it, so it cannot be checked")
+        if source in flags or not NEEDS_ITS_OWN_FLAGS.search(str(source)):
+            place = source if stands_alone(source) else source.parent
+            groups[place, flags.get(source, flags[TYPICAL_TEST])].append(source)
     units = [Unit(key[1], members) for key, members in groups.items()]
     return sorted(units, key=lambda unit: -sum(source.stat().st_size for source in unit.sources))
 
