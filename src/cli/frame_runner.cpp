@@ -140,9 +140,9 @@ Status FrameRunner::detect(const Job& job, const Input& input) {
 
 Status FrameRunner::finish_frame(const Job& job, const std::vector<std::string>& class_names,
                                  const std::vector<Extra>& candidate_extras, std::int64_t points) {
-  SIGHTLINE_TRY(run_.record.begin(job));
   const FrameResult result{pipeline_, detections_, class_names, candidate_extras, points};
-  SIGHTLINE_TRY(write_frame(run_.plan, job, result, run_.notes, times_));
+  SIGHTLINE_TRY(run_.record.write_outputs(
+      job.outputs(), [&] { return write_frame(run_.plan, job, result, run_.notes, times_); }));
   run_.summary.add_frame(job, detections_, points, times_);
   return {};
 }

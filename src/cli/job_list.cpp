@@ -64,9 +64,15 @@ bool is_metadata(const fs::path& file, bool beside_clouds) {
 }
 
 /// Results that lie among their own inputs are not inputs themselves.
-void drop_earlier_outputs(const std::set<std::string>& outputs, std::vector<Job>& files) {
+void drop_earlier_outputs(const fs::path& folder, const PipelineConfig& config,
+                          std::vector<Job>& files) {
+  const std::set<std::string> outputs = unchanged_outputs(folder);
   const auto is_output = [&](const Job& job) { return outputs.count(job.name()) != 0; };
-  const auto is_source = [&](const Job& job) { return job.kind.ok() && !is_output(job); };
+  const auto is_source = [&](const Job& job) {
+    const bool readable =
+        config.head.type == HeadType::kBoxes ? job.holds(InputKind::kBoxTable) : job.kind.ok();
+    return readable && !is_output(job);
+  };
   if (std::none_of(files.begin(), files.end(), is_source)) return;
   files.erase(std::remove_if(files.begin(), files.end(), is_output), files.end());
 }
@@ -89,7 +95,7 @@ Status report_skipped(const fs::path& folder, std::vector<std::string> skipped, 
 }
 
 Status add_folder(const fs::path& folder, const RunArguments& arguments,
-                  const PipelineConfig& config, JobList& list) {
+                  const PipelineConfig& config, std::vector<Job>& jobs) {
   const Result<std::vector<fs::path>> entries = folder_entries(folder);
   SIGHTLINE_TRY(entries.status());
   std::vector<Job> files;
@@ -103,39 +109,36 @@ Status add_folder(const fs::path& folder, const RunArguments& arguments,
     }
   }
   const bool has_clouds = any_holds(files, InputKind::kCloud);
-  const bool gets_results = resolved(folder) == resolved(arguments.out);
-  const Result<RecordFile> record = gets_results || has_clouds ? read_record(folder) : RecordFile();
-  SIGHTLINE_TRY(record.status());
-  drop_earlier_outputs(record->outputs, files);
+  if (has_clouds || resolved(folder) == resolved(arguments.out)) {
+    drop_earlier_outputs(folder, config, files);
+  }
 
   const Kinds kinds = kinds_to_take(files, arguments, config);
-  const std::size_t earlier_jobs = list.jobs.size();
+  const std::size_t earlier_jobs = jobs.size();
   for (Job& job : files) {
     const bool wanted = job.kind.ok() && std::count(kinds.begin(), kinds.end(), *job.kind) != 0;
     if (wanted && !is_metadata(job.input, has_clouds)) {
-      list.jobs.push_back(std::move(job));
-      continue;
+      jobs.push_back(std::move(job));
+    } else {
+      skipped.push_back(job.name());
     }
-    skipped.push_back(job.name());
-    if (gets_results && record->outputs.count(job.name()) == 0)
-      list.bystanders.push_back(job.input);
   }
-  return report_skipped(folder, std::move(skipped), kinds, list.jobs.size() > earlier_jobs);
+  return report_skipped(folder, std::move(skipped), kinds, jobs.size() > earlier_jobs);
 }
 
 }  // namespace
 
-Result<JobList> list_jobs(const RunArguments& arguments, const PipelineConfig& config) {
-  JobList list;
+Result<std::vector<Job>> list_jobs(const RunArguments& arguments, const PipelineConfig& config) {
+  std::vector<Job> jobs;
   for (const fs::path& input : arguments.inputs) {
     if (is_folder(input)) {
-      SIGHTLINE_TRY(add_folder(input, arguments, config, list));
+      SIGHTLINE_TRY(add_folder(input, arguments, config, jobs));
     } else {
-      list.jobs.push_back(make_job(input, arguments, config));
+      jobs.push_back(make_job(input, arguments, config));
     }
   }
-  if (arguments.inputs.empty()) list.jobs.push_back(make_job({}, arguments, config));
-  return list;
+  if (arguments.inputs.empty()) jobs.push_back(make_job({}, arguments, config));
+  return jobs;
 }
 
 }  // namespace sightline::cli

@@ -1,21 +1,14 @@
 // From the files and folders that a run is given to its jobs.
 #pragma once
 
-#include <filesystem>
 #include <vector>
 
 #include "cli/inputs.hpp"
 
 namespace sightline::cli {
 
-struct JobList {
-  std::vector<Job> jobs;
-  /// The user's own files that were skipped where the results go, such as labels beside clouds.
-  std::vector<std::filesystem::path> bystanders;
-};
-
 /// Lists each folder in the order of its names, and tells what it skips. For an anchor or centre
 /// head, a folder gives only one kind of file, since the others are then labels or results.
-Result<JobList> list_jobs(const RunArguments& arguments, const PipelineConfig& config);
+Result<std::vector<Job>> list_jobs(const RunArguments& arguments, const PipelineConfig& config);
 
 }  // namespace sightline::cli

@@ -27,12 +27,19 @@ struct RecordFile {
   RunSettings settings;
   /// By the result's name.
   std::map<std::string, FinishedJob> finished;
-  /// The results and pictures that any run has set out to write in the folder, finished or not.
-  std::set<std::string> outputs;
+  /// The files that any run has set out to write, by their paths from the folder. Each has its
+  /// stamp_of(), or nothing if the writing was never finished.
+  std::map<std::string, std::string> outputs;
 };
 
 /// Empty if the folder has no record.
 Result<RecordFile> read_record(const std::filesystem::path& folder);
+
+/// Changes when the file is replaced, without reading it.
+std::string stamp_of(const std::filesystem::path& file);
+
+/// The paths, from the folder, of the files that are still as a run left them.
+std::set<std::string> unchanged_outputs(const std::filesystem::path& folder);
 
 /// Text that may follow any other of its kind in the file.
 std::string record_lines(const RecordFile& record);

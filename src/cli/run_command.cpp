@@ -27,18 +27,20 @@ ExitCode finish_run(const RunState& run, const Pipeline& pipeline) {
   const std::size_t unfinished = run.record.pending().size();
   const bool stopped = stop_requested() && unfinished > run.summary.failures();
   std::string text = run.summary.text(pipeline);
+  const std::filesystem::path submission = plan.arguments.out / kSubmissionName;
   Status submitted;
   bool has_submission = false;
   if (stopped) {
     text += fmt::format("Stopped with {} to go. To go on, run the same command with --resume.\n",
                         counted(static_cast<std::int64_t>(unfinished), "file", "files"));
   } else if (plan.arguments.format == ResultFormat::kNuScenes && unfinished < plan.jobs.size()) {
-    const Result<std::string> row = write_submission(plan, run.record);
-    submitted = row.status();
-    has_submission = row.ok();
-    if (row.ok()) text += *row;
+    submitted = run.record.write_outputs({submission}, [&] {
+      const Result<std::string> row = write_submission(plan, run.record);
+      has_submission = row.ok();
+      if (row.ok()) text += *row;
+      return row.status();
+    });
   }
-  const std::filesystem::path submission = plan.arguments.out / kSubmissionName;
   if (std::error_code ignored; plan.arguments.format == ResultFormat::kNuScenes &&
                                !has_submission && std::filesystem::exists(submission, ignored)) {
     run.notes.add(submission, "this is from an earlier run");
@@ -74,8 +76,9 @@ Result<ExitCode> run_plan(const RunPlan& plan) {
   Summary summary(static_cast<std::int64_t>(plan.jobs.size() - pending.size()));
   const RunState run{plan, record, progress, notes, summary};
   catch_stop_signals();
-  run_jobs(run, pending, *workers);
+  const Status ran = run_jobs(run, pending, *workers);
   progress.clear();
+  SIGHTLINE_TRY(ran);
   return finish_run(run, workers->front());
 }
 

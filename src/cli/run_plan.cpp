@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/job_list.hpp"
 #include "cli/shipped_configs.hpp"
 #include "cli/sweeps.hpp"
 #include "core/errors.hpp"
@@ -78,10 +79,10 @@ Result<RunPlan> plan_config(RunArguments arguments) {
 
 Status plan_work(RunPlan& plan) {
   const RunArguments& arguments = plan.arguments;
-  Result<JobList> list = list_jobs(arguments, plan.config);
-  SIGHTLINE_TRY(list.status());
-  SIGHTLINE_TRY(plan.claims.claim_all(*list, arguments));
-  plan.jobs = std::move(list->jobs);
+  Result<std::vector<Job>> jobs = list_jobs(arguments, plan.config);
+  SIGHTLINE_TRY(jobs.status());
+  SIGHTLINE_TRY(plan.claims.claim_all(*jobs, arguments));
+  plan.jobs = *std::move(jobs);
   if (arguments.format == ResultFormat::kNuScenes) {
     SIGHTLINE_TRY(
         prefixed(arguments.config.native(), io::check_nuscenes_classes(plan.config.classes)));

@@ -1,7 +1,5 @@
 #include "cli/run_record.hpp"
 
-#include <sys/stat.h>
-
 #include <utility>
 
 #include "cli/console.hpp"
@@ -11,12 +9,9 @@
 namespace sightline::cli {
 namespace {
 
-/// Changes when the input is replaced, without reading it.
 std::string identity_of(const Job& job) {
-  struct stat file {};
-  stat(job.input.c_str(), &file);  // A missing file fails when it is read.
-  return fmt::format("{} {} {}.{} {} {}", resolved(job.input).native(), file.st_size,
-                     file.st_mtim.tv_sec, file.st_mtim.tv_nsec, job.holds(InputKind::kCloud),
+  return fmt::format("{} {} {} {}", resolved(job.input).native(), stamp_of(job.input),
+                     job.holds(InputKind::kCloud),
                      job.picture.empty() + 2 * job.candidates.empty());
 }
 
@@ -107,16 +102,21 @@ std::vector<std::size_t> RunRecord::pending() const {
   return indices;
 }
 
-Status RunRecord::begin(const Job& frame) {
-  const std::lock_guard lock(mutex_);
-  if (!begun_) begun_ = write();
-  SIGHTLINE_TRY(*begun_);
-  RecordFile news;
-  for (const std::filesystem::path* output : {&frame.table, &frame.picture}) {
-    const std::string name = output->filename();
-    if (!name.empty() && kept_.outputs.count(name) == 0) news.outputs.insert(name);
-  }
-  return append(news, frame);
+Status RunRecord::write_outputs(const std::vector<std::filesystem::path>& files,
+                                const std::function<Status()>& write_files) {
+  const auto note = [&](bool written) -> Status {
+    RecordFile news;
+    for (const std::filesystem::path& file : files) {
+      news.outputs[file.lexically_relative(plan_.arguments.out)] = written ? stamp_of(file) : "";
+    }
+    const std::lock_guard lock(mutex_);
+    if (!begun_) begun_ = write();
+    SIGHTLINE_TRY(*begun_);
+    return append(news, files.front().filename());
+  };
+  SIGHTLINE_TRY(note(/*written=*/false));
+  SIGHTLINE_TRY(write_files());
+  return note(/*written=*/true);
 }
 
 // The record comes first: the earlier one must not outlive the config that it belongs to.
@@ -136,12 +136,12 @@ Status RunRecord::add(std::size_t index, std::int64_t batch) {
   news.finished[job.table.filename()] = {fingerprints_[index], batch, output_bytes(job, batch)};
   const std::lock_guard lock(mutex_);
   batches_[index] = batch;
-  return append(news, job);
+  return append(news, job.name());
 }
 
-Status RunRecord::append(const RecordFile& news, const Job& job) {
+Status RunRecord::append(const RecordFile& news, const std::string& name) {
   if (file_ << record_lines(news) << std::flush) return {};
-  return failure(StatusCode::kIoFailure, "{}: cannot record {}", path().native(), job.name());
+  return failure(StatusCode::kIoFailure, "{}: cannot record {}", path().native(), name);
 }
 
 }  // namespace sightline::cli

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <fstream>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -14,7 +15,7 @@
 namespace sightline::cli {
 
 /// Only what the record lists counts as finished, so other files in the folder never do. After
-/// load(), any thread may call begin() and add().
+/// load(), any thread may call write_outputs() and add().
 class RunRecord {
  public:
   explicit RunRecord(const RunPlan& plan) : plan_(plan), batches_(plan.jobs.size()) {}
@@ -26,9 +27,10 @@ class RunRecord {
   /// The frames in a finished job's file; 0 if the job is not finished.
   std::int64_t batch(std::size_t index) const { return batches_[index]; }
 
-  /// Call it before writing a frame's outputs. The first call stores the config and the settings,
-  /// so a run that gets no result leaves the earlier record as it was.
-  Status begin(const Job& frame);
+  /// Calls `write_files`, and records `files` as outputs. The first call stores the config and the
+  /// settings, so a run that gets no result leaves the earlier record as it was.
+  Status write_outputs(const std::vector<std::filesystem::path>& files,
+                       const std::function<Status()>& write_files);
   /// Marks a job as finished, once all its outputs are in place.
   Status add(std::size_t index, std::int64_t batch);
 
@@ -38,7 +40,7 @@ class RunRecord {
   bool reads_stored_config() const;
   Status check_stored_config() const;
   Status write();
-  Status append(const RecordFile& news, const Job& job);
+  Status append(const RecordFile& news, const std::string& name);
 
   const RunPlan& plan_;
   /// For each job.

@@ -55,21 +55,28 @@ Result<std::vector<Pipeline>> make_workers(const RunPlan& plan, std::size_t jobs
   return workers;
 }
 
-void run_jobs(const RunState& run, const std::vector<std::size_t>& pending,
-              std::vector<Pipeline>& workers) {
+Status run_jobs(const RunState& run, const std::vector<std::size_t>& pending,
+                std::vector<Pipeline>& workers) {
   const std::size_t length = stretch_length(run.plan, pending.size(), workers.size());
   std::atomic<std::size_t> next_stretch = workers.size();
-  ThreadPool pool(static_cast<int>(workers.size()));
-  pool.run(pool.size(), [&](int worker) {
+  const auto work = [&](int worker) -> Status {
     FrameRunner runner(workers[worker], run);
     for (std::size_t first = worker * length; first < pending.size();
          first = next_stretch++ * length) {
       for (std::size_t at = first; at < std::min(first + length, pending.size()); ++at) {
-        if (stop_requested()) return;
+        if (stop_requested()) return {};
         run_job(run, pending[at], runner);
       }
     }
+    return {};
+  };
+  std::vector<Status> outcomes(workers.size());
+  ThreadPool pool(static_cast<int>(workers.size()));
+  pool.run(pool.size(), [&](int worker) {
+    outcomes[worker] = catch_out_of_memory([&] { return work(worker); });
   });
+  for (const Status& outcome : outcomes) SIGHTLINE_TRY(outcome);
+  return {};
 }
 
 }  // namespace sightline::cli

@@ -11,7 +11,8 @@ namespace sightline::cli {
 Result<std::vector<Pipeline>> make_workers(const RunPlan& plan, std::size_t jobs);
 
 /// Runs the plan's `pending` jobs until all are tried or a stop is requested, and reports failures.
-void run_jobs(const RunState& run, const std::vector<std::size_t>& pending,
-              std::vector<Pipeline>& workers);
+/// It fails itself only if memory runs out between jobs.
+Status run_jobs(const RunState& run, const std::vector<std::size_t>& pending,
+                std::vector<Pipeline>& workers);
 
 }  // namespace sightline::cli

@@ -94,4 +94,13 @@ Status make_writable_folder(const fs::path& folder) {
   return Draft().open(folder, "write in the folder");
 }
 
+Status failure_on_file(const std::filesystem::path& path, const Status& status) {
+  // C libraries and streams report a failed malloc as a file that is unreadable or damaged.
+  if (errno != ENOMEM || status.code() == StatusCode::kOutOfMemory) {
+    return prefixed(path.native(), status);
+  }
+  return failure(StatusCode::kOutOfMemory, "{}: out of memory ({})", path.native(),
+                 status.message());
+}
+
 }  // namespace sightline::io

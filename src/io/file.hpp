@@ -30,6 +30,9 @@ Status undo_on_failure(const std::filesystem::path& path, const std::function<St
 /// Makes the folder if need be, and fails unless a file can be made in it.
 Status make_writable_folder(const std::filesystem::path& folder);
 
+/// The same failure with the path before it. It reads errno.
+Status failure_on_file(const std::filesystem::path& path, const Status& status);
+
 /// Runs `body`, which returns a Status or Result, and starts any failure's message with the path.
 template <class Body>
 auto on_file(const std::filesystem::path& path, Body&& body) -> decltype(body()) {
@@ -37,13 +40,10 @@ auto on_file(const std::filesystem::path& path, Body&& body) -> decltype(body())
     errno = 0;
     auto outcome = catch_out_of_memory(body);
     if (outcome.ok()) return outcome;
-    // C libraries and streams report a failed malloc as a file that is unreadable or damaged.
-    if (errno == ENOMEM)
-      return failure(StatusCode::kOutOfMemory, "{}: out of memory", path.native());
     if constexpr (std::is_same_v<decltype(outcome), Status>) {
-      return prefixed(path.native(), outcome);
+      return failure_on_file(path, outcome);
     } else {
-      return prefixed(path.native(), outcome.status());
+      return failure_on_file(path, outcome.status());
     }
   });
 }

@@ -106,6 +106,52 @@ TEST_F(InputFolder, NoResultReplacesAFileThatWasSkipped) {
   }
 }
 
+TEST_F(InputFolder, AResultThatTheUserHasReplacedIsTheUsers) {
+  folder.write("in/a.bin", "");
+  expect_success(kGeometric + "in --out in", "1 done");
+  folder.write("in/a.csv", labels);
+  for (const char* rest : {"in --out in", "in --out in --resume", "in/a.bin --out in/"}) {
+    expect_refusal(kGeometric + rest, 1, "a.csv: this output would overwrite a file among");
+    EXPECT_EQ(content_of(folder / "in/a.csv"), labels);
+  }
+  folder.write("in/a.csv", table);
+  folder.write("in/b.csv", table);
+  expect_success(kCamera + "in --out in --format json", "2 done");
+}
+
+TEST_F(InputFolder, CandidatesAndSubmissionsReplaceOnlyEarlierOnes) {
+  folder.write("a.csv", table);
+  folder.write("poses.csv", "frame,stamp_ns,x,y,z,qw,qx,qy,qz,sample_token\nb,1,0,0,0,1,0,0,0,t\n");
+  folder.write("b.bin", "");
+  std::string config = content_of(folder / "configs/geometric.yaml");
+  for (std::size_t at = 0; (at = config.find("cyclist", at)) != std::string::npos;) {
+    config.replace(at, 7, "bicycle");
+  }
+  folder.write("nuscenes.yaml", config);
+  const std::pair<std::string, std::string> cases[] = {
+      {"candidates/a.csv", kCamera + "a.csv --out . --format json --save-candidates"},
+      {"submission.json", "run nuscenes.yaml b.bin --out . --poses poses.csv --format nuscenes"}};
+  for (const auto& [name, command] : cases) {
+    expect_success(command, "1 done");
+    expect_success(command, "1 done");
+    folder.write(name, labels);
+    expect_refusal(command, 1, name + ": this output would overwrite");
+    EXPECT_EQ(content_of(folder / name), labels);
+  }
+}
+
+TEST_F(InputFolder, AConfigForBoxesTakesResultsBesideTheirClouds) {
+  folder.write("in/a.bin", "");
+  expect_success(kGeometric + "in --out in", "1 done");
+  expect_success(kCamera + "in --out out", "1 done");
+}
+
+TEST_F(InputFolder, AnUnreadableRecordAmongTheInputsStopsNothing) {
+  folder.write("in/a.bin", "");
+  std::filesystem::create_directory(folder / "in/.sightline-run");
+  expect_success(kGeometric + "in --out out", "1 done");
+}
+
 TEST_F(InputFolder, AnUnreadFormatTakesNoOtherInputsName) {
   folder.write("a.bin", "");
   folder.write("a.las", "");
