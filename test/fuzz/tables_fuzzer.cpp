@@ -1,7 +1,9 @@
-// Tables as text: boxes in CSV and JSON, and poses with their stamps.
+// Tables as text: boxes in CSV and JSON, poses with their stamps, and a run's record.
 #include <cmath>
 #include <set>
 
+#include "cli/record_file.hpp"
+#include "io/file.hpp"
 #include "io/stamp.hpp"
 #include "io/text.hpp"
 #include "sightline/conversions.hpp"
@@ -56,9 +58,21 @@ void check_stamp(std::string_view input) {
   FUZZ_REQUIRE(error <= 0.5 + std::abs(*seconds) * 1e-6, text);
 }
 
+/// Whatever is read of a damaged record stays the same when it is written again.
+void check_run_record(std::string_view input) {
+  const std::filesystem::path path = scratch_path(cli::kRecordName);
+  const auto rewrite = [&](std::string_view text) {
+    FUZZ_REQUIRE(io::write_file(path, text).ok());
+    return cli::record_lines(must(cli::read_record(path.parent_path())));
+  };
+  const std::string once = rewrite(input);
+  FUZZ_REQUIRE(rewrite(once) == once, once);
+}
+
 }  // namespace
 
 void fuzz_one(std::string_view input) {
+  if (io::starts_with(input, "setting ")) return check_run_record(input);
   check_boxes(input, ".json");
   if (io::starts_with(input, "{")) return;  // The search for a CSV's header is slow to give up.
   check_boxes(input, ".csv");
