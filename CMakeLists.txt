@@ -17,7 +17,8 @@ option(SIGHTLINE_WARNINGS_AS_ERRORS "Stop the build at a compiler warning" OFF)
 option(SIGHTLINE_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(SIGHTLINE_FETCH_DEPENDENCIES "Download missing dependencies at pinned versions" OFF)
 # Enabling a language sets flags for a whole build, so under a parent that is the parent's choice.
-if(PROJECT_IS_TOP_LEVEL OR CMAKE_CUDA_COMPILER_LOADED)
+# In a cross build, an nvcc that is merely found would compile for the wrong machine.
+if((PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING) OR CMAKE_CUDA_COMPILER_LOADED)
   set(cuda_default AUTO)
 else()
   set(cuda_default OFF)

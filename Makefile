@@ -50,7 +50,8 @@ test-tsan:
 	@tools/packages.sh build
 	@cmake --preset tsan --log-level=WARNING >/dev/null
 	cmake --build --preset tsan --parallel $(JOBS)
-	ctest --preset tsan --parallel $(JOBS)
+	@# GCC's ThreadSanitizer cannot start where addresses are widely randomised.
+	$$(setarch -R true 2>/dev/null && echo setarch -R) ctest --preset tsan --parallel $(JOBS)
 
 soak: configure
 	cmake --build --preset soak --parallel $(JOBS)
@@ -119,4 +120,4 @@ lint: venv
 	tools/lint_cpp.sh
 
 clean:
-	rm -rf build build-ascend
+	rm -rf build build-aarch64 build-ascend build-package build-sanitize build-tsan dist

@@ -25,14 +25,19 @@ if(SIGHTLINE_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
 endif()
+# An older nvcc would fail in enable_language, on the architectures.
+set(nvcc_version 0)
 if(SIGHTLINE_CUDA AND CMAKE_CUDA_COMPILER)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_version)
+  string(REGEX REPLACE ".*release ([0-9.]+).*" "\\1" nvcc_version "${nvcc_version}")
+endif()
+if(nvcc_version VERSION_GREATER_EQUAL 11.8)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     # sm_80 code also serves 8.6 and 8.9, but not Orin. Later GPUs compile the PTX of sm_90.
     set(CMAKE_CUDA_ARCHITECTURES 80-real 87-real 90)
   endif()
   enable_language(CUDA)
-endif()
-if(NOT SIGHTLINE_CUDA OR NOT CMAKE_CUDA_COMPILER OR CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 11.8)
+else()
   if(SIGHTLINE_CUDA AND NOT SIGHTLINE_CUDA STREQUAL AUTO)
     message(FATAL_ERROR "SIGHTLINE_CUDA needs nvcc 11.8 or later on the PATH, or named by CUDACXX")
   endif()
@@ -52,7 +57,7 @@ target_include_directories(sightline_cuda_kernels PRIVATE
 target_link_libraries(sightline_cuda_kernels PRIVATE fmt::fmt)
 target_compile_options(sightline_cuda_kernels PRIVATE
   # The same roundings as on the host.
-  --fmad=false -Xcompiler=-ffp-contract=off
+  --fmad=false -Xcompiler=-fno-fast-math,-ffp-contract=off
   --expt-relaxed-constexpr
   # Without these, device code that calls a host function builds, and does nothing.
   --diag-error=20011,20013,20014,20015

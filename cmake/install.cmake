@@ -63,6 +63,8 @@ if(TARGET sightline_onnxruntime)
     file(GLOB onnxruntime_files ${fetched}/libonnxruntime.so*)
     install(FILES ${onnxruntime_files} DESTINATION ${SIGHTLINE_BUNDLED_DESTINATION}
             COMPONENT Runtime)
+    install(DIRECTORY ${fetched}/../licenses/ DESTINATION ${SIGHTLINE_LICENCE_DESTINATION}/onnxruntime
+            COMPONENT Runtime OPTIONAL)
   endif()
 endif()
 

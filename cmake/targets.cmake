@@ -6,6 +6,8 @@ function(sightline_configure_target target)
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON DEFINE_SYMBOL "")
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(${target} PRIVATE
+    # A parent's -ffast-math would remove every check for NaN.
+    -fno-fast-math
     # A fused multiply-add rounds differently, and results must not depend on the machine.
     -ffp-contract=off -fno-math-errno
     # Lets the library inline its own public functions.

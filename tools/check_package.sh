@@ -162,10 +162,13 @@ check_headers() {
 check_parents() {
   for namespace in ON OFF; do
     quietly configure own_targets -DSIGHTLINE_SOURCE="$root" -DYAML_HAS_NAMESPACE=$namespace \
+      -DCMAKE_CXX_FLAGS=-ffast-math \
       -DCMAKE_PROJECT_detect_INCLUDE="$projects/untouched_parent.cmake"
     for library in eigen fmt hwy spdlog yaml_cpp; do
       grep -q "FROM_PARENT_$library" build/build.ninja || fail "the parent's $library is not used"
     done
+    ! grep -e -ffast-math build/build.ninja | grep -v -e '-ffast-math.*-fno-fast-math' ||
+      fail "the parent's -ffast-math stays in force"
   done
   local alone=(cmake -S "$root" -B "$work/alone" -DSIGHTLINE_CUDA=OFF -DSIGHTLINE_ONNXRUNTIME=OFF
     -DCMAKE_DISABLE_FIND_PACKAGE_PNG=ON)

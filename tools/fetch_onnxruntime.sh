@@ -21,10 +21,12 @@ echo "Fetching ONNX Runtime $version from conda-forge with $client" >&2
 "$client" create --yes --quiet --prefix "$work/env" --override-channels --channel conda-forge \
   "onnxruntime-cpp=$version=*_cpu"
 
-# Only the library and its headers are kept. The environment has a libstdc++ and a libgcc of its
+# Only the library, headers and licences are kept. The environment has a libstdc++ and a libgcc of its
 # own, which would take the place of the system's through the RPATH.
 mkdir -p "$work/kept/lib" "$work/kept/include"
 cp -P "$work"/env/lib/libonnxruntime.so* "$work/kept/lib"
 cp "$work"/env/include/onnxruntime/core/session/*.h "$work/kept/include"
+package=$(grep -oP '"extracted_package_dir": "\K[^"]+' "$work"/env/conda-meta/onnxruntime-cpp-*.json)
+cp -r "$package/info/licenses" "$work/kept"
 rm -rf "$folder"
 mv "$work/kept" "$folder"

@@ -18,7 +18,7 @@ jobs:
     timeout-minutes: 90
     container:
       image: debian:12
-      # ThreadSanitizer turns off address randomisation, and the cluster test makes a namespace.
+      # ThreadSanitizer's tests turn off address randomisation, and the cluster test makes a namespace.
       options: --security-opt seccomp=unconfined
     env:
       CCACHE_DIR: /var/cache/ccache

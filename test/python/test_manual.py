@@ -34,7 +34,7 @@ NOT_RUN = {
     ("docs/cuda.md", "gpu-check/run"): "it needs a GPU",
 }
 #: They build or install, and the names that they are given are checked instead.
-BUILD_TOOLS = {"make", "cmake", "ctest", "pip", "source"}
+BUILD_TOOLS = {"make", "cmake", "ctest", "pip", "python3", "source"}
 
 
 class Example(NamedTuple):
