@@ -47,7 +47,7 @@ Status check_tensors(const DenseHeadOptions& options, const std::vector<Expected
                             tensor.task == 0 ? "" : ", with {task} for the task's index");
   }
   for (const auto& [name, quantization] : options.quantization) {
-    if (names.count(name) == 0) {
+    if (names.count(name_for_task(name, 0)) == 0) {
       return invalid_argument("quantization.{} is set, expected one of the head's tensors: {}",
                               name, fmt::join(names, ", "));
     }

@@ -16,14 +16,16 @@ class ListBuilder {
 
   void add(std::string name, std::string_view key, int task, HeadMapIndex map, std::size_t channels,
            std::string channel_rule) {
-    constexpr std::string_view kTask = "{task}";
-    if (const std::size_t at = name.find(kTask); at != std::string::npos) {
-      name.replace(at, kTask.size(), std::to_string(task));
+    name = name_for_task(std::move(name), task);
+    std::optional<Quantization> quantization;
+    for (const auto& [pattern, scale] : options_.quantization) {
+      // The tensor's own name comes before a pattern.
+      if (pattern == name || (!quantization && name_for_task(pattern, task) == name)) {
+        quantization = scale;
+      }
     }
-    const auto found = options_.quantization.find(name);
     list_.push_back({std::move(name), key, task, map, static_cast<int>(channels),
-                     std::move(channel_rule), std::nullopt});
-    if (found != options_.quantization.end()) list_.back().quantization = found->second;
+                     std::move(channel_rule), quantization});
   }
 
   std::vector<ExpectedTensor> finish() { return std::move(list_); }
@@ -145,6 +147,14 @@ Status bind_view(const ExpectedTensor& expected, const MapShape& map, const Name
 }
 
 }  // namespace
+
+std::string name_for_task(std::string pattern, int task) {
+  constexpr std::string_view kTask = "{task}";
+  if (const std::size_t at = pattern.find(kTask); at != std::string::npos) {
+    pattern.replace(at, kTask.size(), std::to_string(task));
+  }
+  return pattern;
+}
 
 std::vector<ExpectedTensor> expected_tensors(const AnchorHeadOptions& options) {
   std::size_t anchors = 0;

@@ -24,6 +24,9 @@ struct ExpectedTensor {
   std::optional<Quantization> quantization;
 };
 
+/// With the task's index in the place of "{task}".
+std::string name_for_task(std::string pattern, int task);
+
 std::vector<ExpectedTensor> expected_tensors(const AnchorHeadOptions& options);
 std::vector<ExpectedTensor> expected_tensors(const CenterHeadOptions& options);
 

@@ -151,6 +151,26 @@ TEST_F(AnchorPipeline, ATensorsOwnScaleComesBeforeTheConfigs) {
   EXPECT_THAT(detections.scores, ElementsAre(0.5F));
 }
 
+TEST(CenterPipeline, OneScaleServesEveryTaskThatHasNoneOfItsOwn) {
+  const auto scores = [](const std::string& heat_scales) {
+    const PipelineConfig config = value_of(parse_config(
+        kCenterConfig, {"head.tensors.heatmap=h{task}", "head.sigmoid=false",
+                        "head.score_threshold=0", "head.quantization=" + heat_scales}));
+    HeadFrame frame(config.head.center);
+    frame.at("h0", 0, 0, 0) = 4 * HeadFrame::kScale;
+    frame.at("h1", 0, 3, 7) = 2 * HeadFrame::kScale;
+    HeadTensors tensors = frame.tensors(DataType::kInt8);
+    for (NamedTensor& tensor : tensors) {
+      if (tensor.name == "h0" || tensor.name == "h1") tensor.quantization.reset();
+    }
+    Detections detections;
+    EXPECT_OK(value_of(Pipeline::create(config)).run(tensors, detections));
+    return detections.scores;
+  };
+  EXPECT_THAT(scores("{'h{task}': {scale: 0.25}}"), ElementsAre(1, 0.5F));
+  EXPECT_THAT(scores("{'h{task}': {scale: 0.25}, h1: {scale: 0.125}}"), ElementsAre(1, 0.25F));
+}
+
 TEST_F(AnchorPipeline, RunsEachFrameOfABatch) {
   std::vector<float> scores(std::size_t{3} * 128, -9);
   scores[0] = scores[256] = scores[383] = 1;

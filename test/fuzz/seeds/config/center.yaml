@@ -21,6 +21,7 @@ head:
   iou_rescoring: {car: 0.5, bus: 0.6, cone: 0.7}
   min_yaw_norm: {car: 0.3}
   tensors: {heatmap: 'h{task}', offset: null}
+  quantization: {'h{task}': {scale: 0.1}, h1: {scale: 0.2}}
 nms:
   - metric: circle
     per_task: true
