@@ -7,6 +7,7 @@
 #include "test/cli/program.hpp"
 #include "test/io/numpy_files.hpp"
 #include "test/onnx/toy_detector.hpp"
+#include "test/support/allocations.hpp"
 #include "test/support/status_matchers.hpp"
 #include "test/support/test_data.hpp"
 
@@ -99,8 +100,13 @@ TEST_F(LearnedHeadTest, SavedCandidatesKeepTheirVelocities) {
 }
 
 TEST_F(LearnedHeadTest, RefusesAZipBombAndDeepYamlUnderAMemoryCap) {
-  // AddressSanitizer and others map terabytes, and so cannot start under the cap.
+#ifdef SIGHTLINE_UNDER_ASAN
+  // It maps terabytes, and so cannot start under a cap on the address space.
+  const std::string cap =
+      "export ASAN_OPTIONS=$ASAN_OPTIONS:max_allocation_size_mb=1024:hard_rss_limit_mb=1024";
+#else
   const std::string cap = "ulimit -v 1048576";
+#endif
   if (sightline("--version", cap).code != 0) GTEST_SKIP() << "this build cannot start in 1 GiB";
   const std::string start = npy("<f4", "(1, 1, 30000, 30000)", "");
   const std::string small = npy("<f4", "(1,)", bytes_of<float>({0}));

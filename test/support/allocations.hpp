@@ -4,6 +4,14 @@
 #include <atomic>
 #include <cstdint>
 
+#if defined(__SANITIZE_ADDRESS__)
+#define SIGHTLINE_UNDER_ASAN 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define SIGHTLINE_UNDER_ASAN 1
+#endif
+#endif
+
 namespace sightline::test {
 
 /// Counts what operator new hands out from its construction on.
