@@ -6,6 +6,8 @@
 #include <locale>
 #include <sstream>
 
+#include "sightline/resolved_config.hpp"
+#include "test/io/scratch_folder.hpp"
 #include "test/support/allocations.hpp"
 #include "test/support/status_matchers.hpp"
 
@@ -305,6 +307,14 @@ TEST(ConfigOverrides, AFaultNamesTheOverride) {
     EXPECT_TRUE(
         refused(kBoxes, fmt::format("override '{}': {}", assignment, message), {assignment}));
   }
+}
+
+TEST(Config, NamesKeepEveryByteWhenResolved) {
+  const ScratchFolder folder;
+  const std::string text = value_of(resolve_config(
+      folder.write("a.yaml", kBoxes), {"classes=[car, pedestrian, 'v\xE9lo, \xFF', 自転車]"}));
+  EXPECT_THAT(value_of(parse_config(text)).classes,
+              ElementsAre("car", "pedestrian", "v\xE9lo, \xFF", "自転車"));
 }
 
 TEST(Config, AStructIsHeldToTheSameRules) {
