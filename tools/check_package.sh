@@ -167,7 +167,7 @@ check_parents() {
     for library in eigen fmt hwy spdlog yaml_cpp; do
       grep -q "FROM_PARENT_$library" build/build.ninja || fail "the parent's $library is not used"
     done
-    ! grep -e -ffast-math build/build.ninja | grep -v -e '-ffast-math.*-fno-fast-math' ||
+    ! grep '^  FLAGS = ' build/build.ninja | grep -v -e '-ffast-math.*-fno-fast-math' ||
       fail "the parent's -ffast-math stays in force"
   done
   local alone=(cmake -S "$root" -B "$work/alone" -DSIGHTLINE_CUDA=OFF -DSIGHTLINE_ONNXRUNTIME=OFF
