@@ -26,7 +26,8 @@ compare() {
   out=$(mktemp -d -p "$results")
   build/bin/sightline run "$@" --out "$out/native" 2>"$out/log" || { cat "$out/log"; false; }
   $arm run "$@" --out "$out/arm" 2>"$out/log" || { cat "$out/log"; false; }
-  diff --recursive "$out/native" "$out/arm"
+  # The record holds the files' times.
+  diff --recursive --exclude=.sightline-run "$out/native" "$out/arm"
   echo "The same on Arm: $* ($(cat "$out"/arm/*.csv | grep -cv '^x,') boxes)"
 }
 
