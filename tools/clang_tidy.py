@@ -23,7 +23,7 @@ BUILD_FOLDERS = ("build", "build/venv-build")
 # These need CANN, nvcc, or an optional library that the build may lack.
 NEEDS_ITS_OWN_FLAGS = re.compile(r"/custom_op/|/(onnx|cuda)/runtime/|/test/bench/cuda/")
 # Its flags serve the other sources that no target here compiles, such as the fuzzers.
-TYPICAL_TEST = ROOT / "test/support/contexts.cpp"
+TYPICAL_TEST = ROOT / "test/io/cloud_test.cpp"
 
 
 @dataclass
@@ -44,10 +44,9 @@ def compile_flags() -> dict[Path, tuple[str, ...]]:
 
 
 def stands_alone(source: Path) -> bool:
-    """A program, or a file that includes itself once for each instruction set."""
-    return (
-        re.search(r"^int main\(|foreach_target\.h|LLVMFuzzer", source.read_text(), re.M) is not None
-    )
+    """CUDA kernels, a program, or a file that includes itself once for each instruction set."""
+    marks = r"^int main\(|^void fuzz_one\(|foreach_target\.h"
+    return source.suffix == ".cu" or re.search(marks, source.read_text(), re.M) is not None
 
 
 def group_into_units(sources: list[Path]) -> list[Unit]:

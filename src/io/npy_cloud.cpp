@@ -12,7 +12,8 @@ constexpr std::int64_t kMostColumns = 1024;
 
 /// A few rows of many values, such as [4, 500], are a row for each field rather than a few points.
 bool looks_transposed(const Dims& shape) {
-  return shape[0] >= 3 && shape[0] <= kMaxPointFields && shape[1] > 2 * kMaxPointFields;
+  return shape[0] >= 3 && shape[0] <= kMaxPointFields &&
+         shape[1] > std::int64_t{2} * kMaxPointFields;
 }
 
 /// The header's text is valid until the stream is next used.

@@ -98,9 +98,10 @@ TEST_F(InputFolder, NoResultReplacesAFileThatWasSkipped) {
   folder.write("in/a.bin", "");
   const std::pair<std::string, std::string> cases[] = {
       {"in/a.csv", ""}, {"in/a.json", "--format json"}, {"in/a.png", "--picture"}};
+  const std::string command = kGeometric + "in --out in ";
   for (const auto& [name, option] : cases) {
     folder.write(name, labels);
-    expect_refusal(kGeometric + "in --out in " + option, 1, name + ": this output would overwrite");
+    expect_refusal(command + option, 1, name + ": this output would overwrite");
     EXPECT_EQ(content_of(folder / name), labels);
     std::filesystem::remove(folder / name);
   }

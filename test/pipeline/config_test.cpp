@@ -252,7 +252,8 @@ TEST(ConfigFaults, AMessageIsOneLineOfWholeCharacters) {
 TEST(ConfigFaults, AStageWithNothingUnderItsHeadingIsNotTakenForNone) {
   for (const std::string key : {"voxels", "pillar_features", "network"}) {
     const std::string cause = key + " is empty, expected its settings, or null for none";
-    EXPECT_TRUE(refused(key + ":\n  # - x\n" + kBoxes, "a.yaml:1: " + cause));
+    const std::string only_a_comment = key + ":\n  # - x\n";
+    EXPECT_TRUE(refused(only_a_comment + kBoxes, "a.yaml:1: " + cause));
     EXPECT_TRUE(refused(kBoxes + key + ":", "a.yaml:18: " + cause));
     for (const char* const none : {": null\n", ": ~", ":\n  null\n"}) {
       expect_boxes_config(kBoxes + key + none);
