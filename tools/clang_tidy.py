@@ -44,8 +44,8 @@ def compile_flags() -> dict[Path, tuple[str, ...]]:
 
 
 def stands_alone(source: Path) -> bool:
-    """CUDA kernels, a program, or a file that includes itself once for each instruction set."""
-    marks = r"^int main\(|^void fuzz_one\(|foreach_target\.h"
+    """CUDA kernels, a program, an allocator, or a file that includes itself for each target."""
+    marks = r"^int main\(|^void fuzz_one\(|^void\* malloc\(|foreach_target\.h"
     return source.suffix == ".cu" or re.search(marks, source.read_text(), re.M) is not None
 
 

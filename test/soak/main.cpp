@@ -75,6 +75,7 @@ template <class Play>
 Footprint play_all(std::vector<Driver>& drivers, const Play& play) {
   {
     std::vector<std::future<void>> running;
+    running.reserve(drivers.size());
     for (Driver& driver : drivers) {
       running.push_back(on_new_thread([&] { play(driver, &driver - drivers.data()); }));
     }

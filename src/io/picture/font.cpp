@@ -6,7 +6,7 @@
 #include <vector>
 
 // stb does not survive a failed malloc, so it takes its memory from an arena, which throws.
-#define STBTT_malloc(bytes, arena) static_cast<std::pmr::memory_resource*>(arena)->allocate(bytes)
+#define STBTT_malloc(bytes, arena) (static_cast<std::pmr::memory_resource*>(arena)->allocate(bytes))
 #define STBTT_free(memory, arena) static_cast<void>(0)
 #define STBTT_STATIC
 #define STB_TRUETYPE_IMPLEMENTATION

@@ -68,8 +68,7 @@ class TQue {
   template <class T>
   void EnQue(const LocalTensor<T>& tensor) {
     if (queued_.size() == Depth) emu::fail("queue misuse", "EnQue: the queue is full");
-    require(tensor, tensor.buffer && tensor.buffer->state == State::kAllocated, "EnQue");
-    put(queued_, *tensor.buffer, State::kQueued, kProducer);
+    put(queued_, in_turn(tensor, State::kAllocated, "EnQue"), State::kQueued, kProducer);
   }
 
   template <class T>
@@ -80,8 +79,7 @@ class TQue {
 
   template <class T>
   void FreeTensor(const LocalTensor<T>& tensor) {
-    require(tensor, tensor.buffer && tensor.buffer->state == State::kDequeued, "FreeTensor");
-    put(free_, *tensor.buffer, State::kFree, kConsumer);
+    put(free_, in_turn(tensor, State::kDequeued, "FreeTensor"), State::kFree, kConsumer);
   }
 
  private:
@@ -91,8 +89,10 @@ class TQue {
   static constexpr emu::Pipe kConsumer =
       Position == TPosition::VECIN ? emu::kVector : emu::kCopyOut;
 
-  void require(emu::Operand tensor, bool in_turn, const std::string& call) const {
-    if (in_turn && std::count(own_.begin(), own_.end(), tensor.buffer) != 0) return;
+  emu::Buffer& in_turn(emu::Operand tensor, State state, const std::string& call) const {
+    for (emu::Buffer* const buffer : own_) {
+      if (buffer->state == state && buffer == tensor.buffer) return *buffer;
+    }
     emu::fail("queue misuse", call + ": the tensor is out of turn, or not of this queue");
   }
 
