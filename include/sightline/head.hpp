@@ -18,6 +18,7 @@
 #include "sightline/export.hpp"
 #include "sightline/head_tensors.hpp"
 #include "sightline/points.hpp"
+#include "sightline/scan_part.hpp"
 #include "sightline/status.hpp"
 
 namespace sightline {
@@ -64,6 +65,8 @@ struct HeadFrame {
   const HeadTensors* tensors = nullptr;
   /// Which frame of the tensors' batch. Unset if they must hold only one.
   std::optional<std::int64_t> index = std::nullopt;
+  /// With `points`: which sensor took which. Unset if all are one scan from the origin.
+  const std::vector<ScanPart>* parts = nullptr;
 };
 
 /// One thread at a time calls a head. Its functions may throw std::bad_alloc.
