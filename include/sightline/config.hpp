@@ -23,6 +23,7 @@
 #include "sightline/network_config.hpp"
 #include "sightline/nms.hpp"
 #include "sightline/nms_steps.hpp"
+#include "sightline/output.hpp"
 #include "sightline/pillars.hpp"
 #include "sightline/preprocess.hpp"
 #include "sightline/status.hpp"
@@ -95,7 +96,21 @@ struct CapacityConfig {
   Growth growth = Growth::kGrow;
 };
 
-struct PipelineConfig {
+/// The sections that Pipeline::set can change between frames.
+struct LiveSettings {
+  HeadConfig head;
+  /// Up to kMaxNmsSteps steps, run in order. With none, the valid boxes are only put in order.
+  std::vector<NmsStep> nms;
+  /// With this, the filter and NMS take each source alone, and what they leave is fused.
+  std::optional<FusionOptions> fusion;
+  /// Applied after the last step. A detection follows the first rule that fits it, and no other.
+  std::vector<RelabelRule> relabel;
+  /// Gives the boxes ids, velocities and track scores, from frame to frame.
+  std::optional<TrackerOptions> tracker;
+  OutputOptions output;
+};
+
+struct PipelineConfig : LiveSettings {
   /// Label i is named classes[i]. Names are not empty, and differ in more than letter case and
   /// outer spaces. A head that makes its own labels needs them; with HeadType::kBoxes and no
   /// classes, any labels are accepted.
@@ -111,16 +126,7 @@ struct PipelineConfig {
   std::optional<NetworkConfig> network;
   /// Used by HeadType::kGeometric.
   BevOptions bev;
-  HeadConfig head;
-  /// Up to kMaxNmsSteps steps, run in order. With none, the valid boxes are only put in order.
-  std::vector<NmsStep> nms;
-  /// With this, the filter and NMS take each source alone, and what they leave is fused.
-  std::optional<FusionOptions> fusion;
-  /// Applied after the last step. A detection follows the first rule that fits it, and no other.
-  std::vector<RelabelRule> relabel;
-  /// Gives the boxes ids, velocities and track scores, from frame to frame.
-  std::optional<TrackerOptions> tracker;
-  /// Further steps, which run after those, in order.
+  /// Further steps, which run after the tracker, in order.
   std::vector<StepMaker> steps;
   RuntimeConfig runtime;
   CapacityConfig capacity;

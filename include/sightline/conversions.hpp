@@ -38,6 +38,9 @@ SIGHTLINE_API Status validate(const Pose& pose);
 SIGHTLINE_API Result<Pose> pose_from_matrix(const std::array<double, 16>& rows);
 /// The same matrix, of a valid pose.
 SIGHTLINE_API Result<std::array<double, 16>> matrix_from_pose(const Pose& pose);
+/// A Pose::rotation_wxyz that turns by `roll` about x, then by `pitch` about the fixed y, and then
+/// by `yaw` about the fixed z, as ROS and URDF do. An angle that is not finite gives NaN.
+SIGHTLINE_API std::array<double, 4> rotation_from_rpy(double roll, double pitch, double yaw);
 /// Gives a_from_c. Compose poses before applying them, so that boxes are rounded only once.
 SIGHTLINE_API Result<Pose> compose(const Pose& a_from_b, const Pose& b_from_c);
 /// Gives b_from_a.

@@ -1,8 +1,8 @@
 // The result of one frame.
 //
 // Units and axes are those of boxes.hpp. Boxes found in a cloud are in the model's frame, and the
-// caller's boxes stay in their own. The types here are plain values, which threads may share while
-// none changes them.
+// caller's boxes stay in their own, unless `output.frame` moves them. The types here are plain
+// values, which threads may share while none changes them.
 #pragma once
 
 #include <array>

@@ -6,7 +6,7 @@
 // boxes.hpp. Boxes found in a cloud are in the model's frame: the sensor's, moved by
 // `preprocess.model_from_sensor`. A cloud first loses its points at (0, 0, 0), and those in which
 // the model would read a value that is not finite. The frame's stamp and pose come out as
-// Detections::frame.
+// Detections::frame. `output.frame` moves the result into the sensor's frame or the world's.
 #pragma once
 
 #include <cstdint>
@@ -50,6 +50,19 @@ class Pipeline {
 
   /// The network that run() sends a cloud through, if the head reads tensors. Null removes it.
   SIGHTLINE_API void set_network(std::shared_ptr<Network> network);
+
+  /// Changes thresholds and steps from the next frame on. Start from a copy of settings(), or from
+  /// change_config(). They are checked as at creation, and the head must read the same input as
+  /// before. It fails while a frame is enqueued, or once one was captured. A failure changes
+  /// nothing.
+  ///
+  /// The sweeps, the tracks, the network and the objects of PipelineConfig::steps stay, and
+  /// candidates() is emptied. The call allocates, so that the next frame need not. If the result
+  /// may now be larger or have more columns, take a new one from make_detections().
+  SIGHTLINE_API Status set(const LiveSettings& settings);
+  /// The other sections of a config take a new Pipeline.
+  Status set(const PipelineConfig& config) = delete;
+  const LiveSettings& settings() const { return config(); }
 
   /// Detects boxes in a cloud on the host or a CUDA context's device, and returns once `detections`
   /// is complete. A failure leaves `detections` empty, the sweeps as they were and the object
@@ -118,11 +131,12 @@ class Pipeline {
   /// The candidates of the last run, as float32 with labels: what Detections::candidate_indices
   /// points into. Empty after a failure. For the caller's boxes and the geometric head these are
   /// all of them, before the filter. For a head that reads tensors they are those that enter NMS.
+  /// They stay in the model's frame, whatever `output.frame` says.
   SIGHTLINE_API const Candidates& candidates() const;
   /// Those of them that passed the filter and are not among `detections`, the last run's result.
   SIGHTLINE_API Result<Candidates> removed_candidates(const Detections& detections) const;
 
-  /// The config that the object was made from.
+  /// The config that the object was made from, with what set() has changed.
   SIGHTLINE_API const PipelineConfig& config() const;
   SIGHTLINE_API const HeadSpec& head_spec() const;
   SIGHTLINE_API const Context& context() const;

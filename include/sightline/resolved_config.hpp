@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sightline/config.hpp"
 #include "sightline/export.hpp"
 #include "sightline/status.hpp"
 
@@ -22,6 +23,18 @@ SIGHTLINE_API Result<std::string> resolve_config(const std::filesystem::path& pa
 SIGHTLINE_API Result<std::string> resolve_config_text(
     std::string_view text, const std::vector<std::string>& overrides = {},
     std::string_view source_name = "config");
+
+struct ChangedConfig {
+  /// As from resolve_config_text(), and what the next change starts from.
+  std::string yaml;
+  /// For Pipeline::set.
+  LiveSettings settings;
+};
+
+/// Applies overrides to the YAML of a Pipeline that is running. It fails where parse_config() does,
+/// and for a key outside the sections of LiveSettings.
+SIGHTLINE_API Result<ChangedConfig> change_config(std::string_view text,
+                                                  const std::vector<std::string>& overrides);
 
 /// Each value of a config's YAML by its dotted path, for telling how two configs differ. A number
 /// has one spelling, an empty list is "[]", and a null is left out.

@@ -95,6 +95,10 @@ void read_pillar_features(yaml::Value& value, PillarOptions& options) {
   options.features = pillar_features(preset);
 }
 
+void read_output(Section& section, OutputOptions& output) {
+  section.optional("frame", output.frame, parse_output_frame);
+}
+
 void read_runtime(Section& section, RuntimeConfig& runtime) {
   section.optional("backend", runtime.backend);
   section.optional("threads", runtime.threads);
@@ -120,6 +124,7 @@ void read_config(Section& top, PipelineConfig& config) {
   top.optional("network", config.network, read_network);
   read_head(top, config);
   read_steps(top, config);
+  top.optional("output", config.output, read_output);
   top.optional("runtime", config.runtime, read_runtime);
   top.optional("capacity", config.capacity, read_capacity);
 }

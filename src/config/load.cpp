@@ -1,4 +1,5 @@
 // A config from YAML, and back to it.
+#include <algorithm>
 #include <cerrno>
 #include <charconv>
 #include <fstream>
@@ -7,6 +8,7 @@
 
 #include "config/keys.hpp"
 #include "core/errors.hpp"
+#include "core/settings.hpp"
 #include "core/text.hpp"
 #include "sightline/config.hpp"
 #include "sightline/resolved_config.hpp"
@@ -66,6 +68,16 @@ Result<Document> read_document(std::string_view text, const Overrides& overrides
                 status.parts());
 }
 
+Status check_is_live(std::string_view assignment) {
+  constexpr std::string_view kLive[] = {"head", "nms", "fusion", "relabel", "tracker", "output"};
+  const std::string_view section = assignment.substr(0, assignment.find_first_of(".="));
+  if (std::count(std::begin(kLive), std::end(kLive), section) != 0) return {};
+  return prefixed(
+      "override " + yaml::quote(assignment),
+      bad_setting(section, "changed", "that only in a new Pipeline; a running one takes {}",
+                  join(kLive, ", ")));
+}
+
 std::string one_spelling(const std::string& text) {
   double number = 0;
   const char* const end = text.data() + text.size();
@@ -118,6 +130,16 @@ Result<std::string> resolve_config(const std::filesystem::path& path, const Over
     const Result<std::string> text = read_text(path);
     SIGHTLINE_TRY(text.status());
     return resolve_config_text(*text, overrides, path.string());
+  });
+}
+
+Result<ChangedConfig> change_config(std::string_view text, const Overrides& overrides) {
+  return catch_out_of_memory([&]() -> Result<ChangedConfig> {
+    Result<Document> document = read_document(text, overrides, "config");
+    SIGHTLINE_TRY(document.status());
+    for (const std::string& entry : overrides) SIGHTLINE_TRY(check_is_live(entry));
+    LiveSettings& settings = document->config;
+    return ChangedConfig{yaml::format_tree(document->root), std::move(settings)};
   });
 }
 

@@ -77,6 +77,7 @@ Result<Detector> make_detector(const PipelineConfig& config, const Context& cont
   SIGHTLINE_TRY(check_fit(config, spec));
   Result<Steps> steps = make_steps({config, spec, context});
   SIGHTLINE_TRY(steps.status());
+  SIGHTLINE_TRY(within("output", parse_output_frame(to_string(config.output.frame)).status()));
   SIGHTLINE_TRY(within("runtime", validate(context_options(config.runtime))));
   SIGHTLINE_TRY(check_capacity(config.capacity, config.preprocess));
   return Detector{*std::move(head), *std::move(steps)};

@@ -1,12 +1,32 @@
 #include <fmt/format.h>
 
 #include <Eigen/Geometry>
+#include <cmath>
 
+#include "core/elementary.hpp"
 #include "core/errors.hpp"
 #include "sightline/conversions.hpp"
 #include "sightline/eigen.hpp"
 
 namespace sightline {
+namespace {
+
+/// The same bits on every machine, which the C library's sine and cosine do not promise.
+elementary::UnitVector half_angle(double angle) {
+  if (!std::isfinite(angle)) return {NAN, NAN};
+  int quarters = 0;
+  const double rest = std::remquo(angle / 2, kPi / 2, &quarters);
+  return elementary::unit_vector(static_cast<std::uint64_t>(quarters), rest);
+}
+
+}  // namespace
+
+std::array<double, 4> rotation_from_rpy(double roll, double pitch, double yaw) {
+  const elementary::UnitVector r = half_angle(roll), p = half_angle(pitch), y = half_angle(yaw);
+  return {
+      r.cos * p.cos * y.cos + r.sin * p.sin * y.sin, r.sin * p.cos * y.cos - r.cos * p.sin * y.sin,
+      r.cos * p.sin * y.cos + r.sin * p.cos * y.sin, r.cos * p.cos * y.sin - r.sin * p.sin * y.cos};
+}
 
 Result<Pose> pose_from_matrix(const std::array<double, 16>& rows) {
   return catch_out_of_memory([&]() -> Result<Pose> {

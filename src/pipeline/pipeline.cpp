@@ -43,6 +43,10 @@ void Pipeline::set_network(std::shared_ptr<Network> network) {
   impl_->network.connect(std::move(network));
 }
 
+Status Pipeline::set(const LiveSettings& settings) {
+  return catch_out_of_memory([&] { return impl_->set(settings); });
+}
+
 Status Pipeline::run(const Frame& frame, Detections& detections) {
   return impl_->run({{frame.stamp_ns, frame.world_from_sensor}, &frame}, detections);
 }

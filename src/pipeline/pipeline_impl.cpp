@@ -19,6 +19,14 @@ void name_extras(const HeadSpec& head, Candidates& table) {
   for (const std::string& name : head.extras) table.extras.push_back({name});
 }
 
+/// A head or a step may time parts of itself, which the report has from `first_part` on.
+StageTime without_parts(StageTime whole, const FrameReport& report, std::size_t first_part) {
+  for (std::size_t part = first_part; part < report.stage_times.size(); ++part) {
+    whole.seconds -= report.stage_times[part].seconds;
+  }
+  return whole;
+}
+
 }  // namespace
 
 // cloud -> preprocessing, voxels -> network -> head -> steps -> detections
@@ -41,20 +49,24 @@ Status Pipeline::Impl::run_stages(const Entry& entry, Detections& detections) {
     frame.tensors = &network.outputs();
   }
 
-  Source& source = frame.boxes != nullptr ? ready_made_ : own_;
+  Source& source = frame.boxes != nullptr ? live_.ready_made : live_.own;
   const Status proposed = propose(source, entry.is_queued ? nullptr : &frame, stopwatch, report);
   SIGHTLINE_TRY(entry.cloud != nullptr ? settle(proposed, report) : proposed);
   source.candidates.frame = entry.context;
 
   table_.start(source.candidates, source.head->spec().filters);
-  const std::size_t done = &source == &own_ ? device_steps_.apply(table_, report) : 0;
-  for (std::size_t step = done; step < steps_.size(); ++step) {
-    SIGHTLINE_TRY(steps_[step]->run(table_, report));
+  const std::size_t done = &source == &live_.own ? live_.device_steps.apply(table_, report) : 0;
+  const std::size_t earlier_stages = report.stage_times.size();
+  for (std::size_t step = done; step < live_.steps.size(); ++step) {
+    SIGHTLINE_TRY(live_.steps[step]->run(table_, report));
   }
   table_.finish(detections);
-  report.stage_times.push_back(stopwatch.lap("nms"));
+  SIGHTLINE_TRY(move_to_output(config, detections));
+  report.stage_times.insert(
+      report.stage_times.begin() + static_cast<std::ptrdiff_t>(earlier_stages),
+      without_parts(stopwatch.lap("nms"), report, earlier_stages));
 
-  for (const auto& step : steps_) step->commit();
+  for (const auto& step : live_.steps) step->commit();
   return {};
 }
 
@@ -90,14 +102,14 @@ Status Pipeline::Impl::run(const Entry& entry, Detections& detections) {
 Status Pipeline::Impl::enqueue(const HeadTensors& tensors, std::optional<std::int64_t> index) {
   SIGHTLINE_TRY(check_none_enqueued());
   SIGHTLINE_TRY(check_takes({{}, nullptr, {nullptr, nullptr, &tensors}}));
-  if (queued_head_ == nullptr) {
-    SIGHTLINE_TRY(own_.head->batch_size(tensors).status());
+  if (live_.queued_head == nullptr) {
+    SIGHTLINE_TRY(live_.own.head->batch_size(tensors).status());
     enqueued_tensors_ = tensors;
     enqueued_index_ = index;
     has_enqueued_ = true;
     return {};
   }
-  const Result<Enqueued> enqueued = queued_head_->queue().enqueue(tensors, index);
+  const Result<Enqueued> enqueued = live_.queued_head->queue().enqueue(tensors, index);
   SIGHTLINE_TRY(enqueued.status());
   (*enqueued == Enqueued::kCaptured ? has_captured_ : has_enqueued_) = true;
   return {};
@@ -112,7 +124,8 @@ Status Pipeline::Impl::collect(const FrameContext& frame, Detections& detections
                               kOperation);
     });
   }
-  if (queued_head_ != nullptr) return run({frame, nullptr, {}, /*is_queued=*/true}, detections);
+  if (live_.queued_head != nullptr)
+    return run({frame, nullptr, {}, /*is_queued=*/true}, detections);
   return run({frame, nullptr, {nullptr, nullptr, &enqueued_tensors_, enqueued_index_}}, detections);
 }
 
@@ -131,22 +144,18 @@ Status Pipeline::Impl::propose(Source& source, const HeadFrame* frame, Stopwatch
   const std::size_t earlier_stages = report.stage_times.size();
   Candidates& table = source.candidates;
   SIGHTLINE_TRY(frame != nullptr ? source.head->run(*frame, table, report)
-                                 : queued_head_->collect(table, report));
+                                 : live_.queued_head->collect(table, report));
   SIGHTLINE_TRY(check_columns(table));
   if (static_cast<std::int64_t>(table.labels.size()) != table.size()) {
     return invalid_argument("{}: the head gave no labels, expected one for each box", kOperation);
   }
   report.candidate_count += table.size();
-  SIGHTLINE_TRY(
-      capacity_.admit(table.size(), [this](std::int64_t count) { return reserve_steps(count); }));
+  SIGHTLINE_TRY(live_.capacity.admit(table.size(),
+                                     [this](std::int64_t count) { return reserve_steps(count); }));
   // Only now, since the caller's boxes may have viewed the table.
-  make_room_ahead([&] { table.reserve(capacity_.count()); });
+  make_room_ahead([&] { table.reserve(live_.capacity.count()); });
 
-  StageTime time = stopwatch.lap("head");
-  for (std::size_t stage = earlier_stages; stage < report.stage_times.size(); ++stage) {
-    time.seconds -= report.stage_times[stage].seconds;  // The head has timed these parts itself.
-  }
-  report.stage_times.push_back(time);
+  report.stage_times.push_back(without_parts(stopwatch.lap("head"), report, earlier_stages));
   return {};
 }
 
@@ -172,12 +181,12 @@ Status Pipeline::Impl::check_takes(const Entry& entry) const {
 
 Result<std::int64_t> Pipeline::Impl::batch_size(const HeadTensors& tensors) const {
   SIGHTLINE_TRY(check_takes({{}, nullptr, {nullptr, nullptr, &tensors}}));
-  return own_.head->batch_size(tensors);
+  return live_.own.head->batch_size(tensors);
 }
 
 void Pipeline::Impl::reset() {
   input.reset();
-  for (const auto& step : steps_) step->reset();
+  for (const auto& step : live_.steps) step->reset();
 }
 
 Candidates Pipeline::Impl::removed_candidates(const Detections& detections) const {
@@ -203,19 +212,25 @@ Pipeline::Impl::Impl(PipelineConfig settings, Context where)
 Status Pipeline::Impl::make_stages() {
   Result<Detector> detector = make_detector(config, context);
   SIGHTLINE_TRY(prefixed(kOperation, detector.status()));
-  own_.head = std::move(detector->head);
-  steps_ = std::move(detector->steps);
-  queued_head_ = dynamic_cast<QueuedHead*>(own_.head.get());
-  if (queued_head_ != nullptr) SIGHTLINE_TRY(device_steps_.fuse(*queued_head_, steps_));
-  name_extras(head_spec(), own_.candidates);
-  for (const auto& step : steps_) {
-    for (Extra& column : step->added_columns()) added_columns_.push_back(std::move(column));
+  SIGHTLINE_TRY(install_live_stages(*std::move(detector)));
+  SIGHTLINE_TRY(network.reserve());
+  return input.configure(config, head_spec(), context);
+}
+
+Status Pipeline::Impl::install_live_stages(Detector detector) {
+  live_.own.head = std::move(detector.head);
+  live_.steps = std::move(detector.steps);
+  live_.queued_head = dynamic_cast<QueuedHead*>(live_.own.head.get());
+  if (live_.queued_head != nullptr)
+    SIGHTLINE_TRY(live_.device_steps.fuse(*live_.queued_head, live_.steps));
+  name_extras(head_spec(), live_.own.candidates);
+  for (const auto& step : live_.steps) {
+    for (Extra& column : step->added_columns()) live_.added_columns.push_back(std::move(column));
   }
   Result<std::unique_ptr<Head>> passing = make_boxes_head(config, context);
   SIGHTLINE_TRY(passing.status());
-  ready_made_.head = *std::move(passing);
-  SIGHTLINE_TRY(network.reserve());
-  return input.configure(config, head_spec(), context);
+  live_.ready_made.head = *std::move(passing);
+  return {};
 }
 
 Status Pipeline::Impl::reserve(const CapacityConfig& capacity) {
@@ -223,8 +238,8 @@ Status Pipeline::Impl::reserve(const CapacityConfig& capacity) {
   SIGHTLINE_TRY(prefixed(kOperation, check_capacity(capacity, config.preprocess)));
   const auto reserve_all = [&] {
     SIGHTLINE_TRY(reserve_stages(capacity));
-    return capacity_.reserve(most_candidates(capacity), capacity.growth,
-                             [this](std::int64_t count) { return reserve_steps(count); });
+    return live_.capacity.reserve(most_candidates(capacity), capacity.growth,
+                                  [this](std::int64_t count) { return reserve_steps(count); });
   };
   // The stages that did make room must go back to the old limits, which takes no memory.
   SIGHTLINE_TRY(run_or_undo(reserve_all, [&] {
@@ -236,15 +251,19 @@ Status Pipeline::Impl::reserve(const CapacityConfig& capacity) {
 
 std::int64_t Pipeline::Impl::most_candidates(const CapacityConfig& capacity) const {
   if (capacity.candidates != 0) return capacity.candidates;
-  return own_.head->max_candidates(input.merged_points(capacity.points));
+  return live_.own.head->max_candidates(input.merged_points(capacity.points));
 }
 
 Status Pipeline::Impl::reserve_stages(const CapacityConfig& capacity) {
   SIGHTLINE_TRY(input.reserve(capacity.points, capacity.growth));
+  return reserve_heads(capacity);
+}
+
+Status Pipeline::Impl::reserve_heads(const CapacityConfig& capacity) {
   const std::int64_t points = input.merged_points(capacity.points);
   const std::int64_t candidates = most_candidates(capacity);
-  for (Source* source : {&own_, &ready_made_}) {
-    if (source == &own_ && head_spec().input == HeadInput::kBoxes) continue;
+  for (Source* source : {&live_.own, &live_.ready_made}) {
+    if (source == &live_.own && head_spec().input == HeadInput::kBoxes) continue;
     SIGHTLINE_TRY(source->head->reserve(points, candidates, capacity.growth));
     source->candidates.reserve(candidates);
   }
@@ -254,27 +273,27 @@ Status Pipeline::Impl::reserve_stages(const CapacityConfig& capacity) {
 Status Pipeline::Impl::reserve_steps(std::int64_t candidates) {
   std::int64_t rows = candidates;
   std::int64_t most_rows = rows;
-  for (const auto& step : steps_) {
+  for (const auto& step : live_.steps) {
     SIGHTLINE_TRY(step->reserve(rows));
     rows = step->max_rows(rows);
     most_rows = std::max(most_rows, rows);
   }
-  table_.reserve(most_rows, head_spec().extras.size() + added_columns_.size(),
-                 /*or_integers=*/!added_columns_.empty());
+  table_.reserve(most_rows, head_spec().extras.size() + live_.added_columns.size(),
+                 /*or_integers=*/!live_.added_columns.empty());
   return {};
 }
 
 Detections Pipeline::Impl::make_detections() const {
   Detections detections;
   name_extras(head_spec(), detections);
-  for (const Extra& column : added_columns_) {
+  for (const Extra& column : live_.added_columns) {
     if (detections.find_extra(column.name) == nullptr) detections.extras.push_back(column);
   }
-  std::int64_t rows = capacity_.count();
-  for (const auto& step : steps_) rows = step->max_rows(rows);
+  std::int64_t rows = live_.capacity.count();
+  for (const auto& step : live_.steps) rows = step->max_rows(rows);
   detections.reserve(rows);
   // Ready-made boxes lack the head's extras, so a step's may come to lie in their places.
-  if (!added_columns_.empty()) reserve_either_type(rows, detections.extras);
+  if (!live_.added_columns.empty()) reserve_either_type(rows, detections.extras);
   return detections;
 }
 

@@ -32,6 +32,7 @@ class Pipeline::Impl {
   /// A failure leaves the old limits in force.
   Status reserve(const CapacityConfig& capacity);
   Detections make_detections() const;
+  Status set(const LiveSettings& settings);
 
   /// A frame that fails leaves nothing behind. It throws only what a user's code does.
   Status run(const Entry& entry, Detections& detections);
@@ -41,12 +42,12 @@ class Pipeline::Impl {
   Result<std::int64_t> batch_size(const HeadTensors& tensors) const;
   void reset();
 
-  const HeadSpec& head_spec() const { return own_.head->spec(); }
+  const HeadSpec& head_spec() const { return live_.own.head->spec(); }
   const Candidates& candidates() const { return last_->candidates; }
   Candidates removed_candidates(const Detections& detections) const;
   void forget_candidates() { last_->candidates.clear(); }
 
-  const PipelineConfig config;
+  PipelineConfig config;
   const Context context;
   InputChain input;
   NetworkLink network;
@@ -58,6 +59,22 @@ class Pipeline::Impl {
     Candidates candidates;
   };
 
+  /// What set() replaces.
+  struct LiveStages {
+    Source own;
+    /// For the caller's boxes, which skip the config's head.
+    Source ready_made;
+    /// The config's head, if it is of this kind.
+    QueuedHead* queued_head = nullptr;
+    Steps steps;
+    /// The extras that they fill, without values.
+    std::vector<Extra> added_columns;
+    DeviceSteps device_steps;
+    Capacity capacity{"pipeline", "candidates", kMaxBoxes};
+  };
+
+  Status install_live_stages(Detector detector);
+  Status replace_live_stages(const LiveStages& earlier);
   Status check_none_enqueued() const;
   Status check_takes(const Entry& entry) const;
   Status run_stages(const Entry& entry, Detections& detections);
@@ -65,26 +82,18 @@ class Pipeline::Impl {
   Status propose(Source& source, const HeadFrame* frame, Stopwatch& stopwatch, FrameReport& report);
   Status settle(const Status& later, FrameReport& report);
   Status reserve_stages(const CapacityConfig& capacity);
+  Status reserve_heads(const CapacityConfig& capacity);
   Status reserve_steps(std::int64_t candidates);
   std::int64_t most_candidates(const CapacityConfig& capacity) const;
 
-  Source own_;
-  /// For the caller's boxes, which skip the config's head.
-  Source ready_made_;
-  Source* last_ = &own_;
-  /// The config's head, if it is of this kind.
-  QueuedHead* queued_head_ = nullptr;
+  LiveStages live_;
+  Source* last_ = &live_.own;
   bool has_enqueued_ = false;
   bool has_captured_ = false;
   /// What any other head is to run on when the frame is collected.
   HeadTensors enqueued_tensors_;
   std::optional<std::int64_t> enqueued_index_;
-  Steps steps_;
-  /// The extras that they fill, without values.
-  std::vector<Extra> added_columns_;
-  DeviceSteps device_steps_;
   StepTable table_;
-  Capacity capacity_{"pipeline", "candidates", kMaxBoxes};
   /// What the last reserve() that succeeded was given.
   std::optional<CapacityConfig> reserved_;
 };

@@ -4,7 +4,9 @@
 #include <filesystem>
 
 #include "python/bindings.hpp"
+#include "python/tables.hpp"
 #include "sightline/config.hpp"
+#include "sightline/resolved_config.hpp"
 #include "sightline/shipped_configs.hpp"
 
 namespace sightline::python {
@@ -16,6 +18,13 @@ PipelineConfig parse_text(const nb::bytes& text, nb::handle overrides, nb::handl
       {text.c_str(), text.size()}, texts_of(overrides, "overrides"), text_of(source_name, "name")));
   if (config.network) config.network->model_dir = model_dir;
   return config;
+}
+
+nb::bytes change_text(const nb::bytes& text, nb::handle overrides, nb::handle changes) {
+  const std::string before =
+      value_of(resolve_config_text({text.c_str(), text.size()}, texts_of(overrides, "overrides")));
+  const std::string after = value_of(change_config(before, texts_of(changes, "changes"))).yaml;
+  return nb::bytes(after.data(), after.size());
 }
 
 /// As bytes: nanobind would make a Path by running Python code, in which an exit may end the
@@ -36,10 +45,15 @@ void bind_config(nb::module_& module) {
       .def_prop_ro("classes", [](Config self) { return to_python(self.classes); })
       .def_prop_ro("past_sweeps", [](Config self) { return self.preprocess.past_sweeps; })
       .def_prop_ro("has_tracker", [](Config self) { return self.tracker.has_value(); })
+      .def_prop_ro("output_frame",
+                   [](Config self) { return std::string(to_string(self.output.frame)); })
+      .def_prop_ro("model_from_sensor",
+                   [](Config self) { return arrays_of(self.preprocess.model_from_sensor); })
       .def_prop_ro("has_network", [](Config self) { return self.network.has_value(); });
   module.attr("MAX_CONFIG_BYTES") = kMaxConfigBytes;
   module.attr("MAX_CONFIG_DEPTH") = kMaxConfigDepth;
   define(module, "parse_config", &parse_text);
+  define(module, "change_config", &change_text);
   module.def("find_config", &find_file);
 }
 

@@ -142,6 +142,7 @@ void bind_poses(nb::module_& module) {
   module.def("pose_from_matrix", [](const std::array<double, 16>& matrix, const char* name) {
     return arrays_of(value_in(name, pose_from_matrix(matrix)));
   });
+  module.def("rotation_from_rpy", &rotation_from_rpy);
   module.def("compose", [](const PoseArrays& a_from_b, const PoseArrays& b_from_c) {
     return arrays_of(value_of(compose(pose_of(a_from_b), pose_of(b_from_c))));
   });

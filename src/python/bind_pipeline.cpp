@@ -200,6 +200,14 @@ class SharedPipeline {
     held.has_run = false;
   }
 
+  void set(const PipelineConfig& config) {
+    LiveSettings settings = static_cast<const LiveSettings&>(config);
+    Engine& held = engine();
+    const std::lock_guard turn(held.turns);
+    run_without_gil([&] { return held.pipeline.set(settings); });
+    static_cast<LiveSettings&>(config_) = std::move(settings);
+  }
+
   bool has_run() {
     Engine& held = engine();
     const std::lock_guard turn(held.turns);
@@ -258,8 +266,13 @@ class SharedPipeline {
   nb::dict result_of(const Engine& held, bool keeps) const {
     nb::dict fields = to_python(held.detections, classes_);
     if (keeps) {
-      fields["candidates"] = to_python(held.pipeline.candidates());
-      fields["removed"] = to_python(value_of(held.pipeline.removed_candidates(held.detections)));
+      const auto in_output_frame = [&](Candidates table) {
+        check(move_to_output(config_, table));
+        return to_python(table);
+      };
+      fields["candidates"] = in_output_frame(held.pipeline.candidates());
+      fields["removed"] =
+          in_output_frame(value_of(held.pipeline.removed_candidates(held.detections)));
     }
     return fields;
   }
@@ -282,6 +295,7 @@ void bind_pipeline(nb::module_& module) {
                nb::arg().none(), nb::arg(), nb::arg());
   pipeline.def("tensor_names", &SharedPipeline::tensor_names);
   pipeline.def("reset", &SharedPipeline::reset);
+  pipeline.def("set", &SharedPipeline::set);
   pipeline.def("has_run", &SharedPipeline::has_run);
   define(pipeline, "prepare", &SharedPipeline::prepare);
   define(pipeline, "run_points", &SharedPipeline::run_points);

@@ -21,7 +21,8 @@
 
 namespace sightline {
 
-using Steps = std::vector<std::unique_ptr<Step>>;
+/// Shared, since a user's steps outlast a change of the others.
+using Steps = std::vector<std::shared_ptr<Step>>;
 
 /// What steps are made from.
 struct StepSetup {

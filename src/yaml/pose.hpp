@@ -1,4 +1,4 @@
-// The keys of a pose, wherever a config has one.
+// The forms of a pose, wherever a config has one.
 #pragma once
 
 #include "sightline/frame_context.hpp"
@@ -6,9 +6,8 @@
 
 namespace sightline::yaml {
 
-inline void read_pose(Section& section, Pose& pose) {
-  section.optional("translation", pose.translation);
-  section.optional("rotation_wxyz", pose.rotation_wxyz);
-}
+/// A matrix, or the keys `translation` and one of `rotation_wxyz`, `rpy` and `rpy_degrees`, or the
+/// key `matrix`.
+void read_pose(Value& value, Pose& pose);
 
 }  // namespace sightline::yaml

@@ -131,6 +131,8 @@ void Value::refuse(std::string_view rule) {
                           : setting_failure(path_, describe(node_), rule));
 }
 
+void Value::fail(const Status& status) { reader_.fail(node_, prefixed(path_, status)); }
+
 bool Value::expect(Kind kind, std::string_view rule) {
   if (node_.kind != kind) refuse(rule);
   return reader_.status().ok();

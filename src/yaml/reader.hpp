@@ -101,6 +101,8 @@ class Value {
 
   /// Reports "path is value, expected `rule`".
   void refuse(std::string_view rule);
+  /// Reports "path: message".
+  void fail(const Status& status);
 
  private:
   friend class Section;

@@ -113,6 +113,29 @@ struct OwnStep : WithThreeCars {
   }
 };
 
+struct LiveChange : WithThreeCars {
+  sightline::Pipeline pipeline = value_of(sightline::Pipeline::create(config));
+
+  void check() {
+    candidates.scores.back() = 0.4F;
+    ASSERT_OK(pipeline.run(candidates.view(), detections));
+    EXPECT_EQ(detections.candidate_indices, (Indices{0}));
+  }
+};
+
+struct PoseForms {
+  static void check(const sightline::PipelineConfig& config) {
+    const sightline::FusionOptions fusion = config.fusion.value_or(sightline::FusionOptions());
+    ASSERT_EQ(fusion.sources.size(), 4U);
+    const double half = std::sqrt(0.5);
+    for (const auto& source : fusion.sources) {
+      EXPECT_THAT(source.pose.translation, testing::ElementsAre(1, 0, 2));
+      EXPECT_THAT(source.pose.rotation_wxyz,
+                  testing::Pointwise(testing::DoubleNear(1e-6), {half, 0.0, 0.0, half}));
+    }
+  }
+};
+
 struct SoftNms {
   static void check(const sightline::PipelineConfig& config) {
     // The second has an IoU of 1/3 with the first, and the third is a copy of it.

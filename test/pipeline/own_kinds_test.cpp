@@ -84,6 +84,15 @@ class OwnKinds : public testing::Test {
   Detections detections = value_of(pipeline.make_detections());
 };
 
+TEST_F(OwnKinds, KeepTheirMemoryWhenAThresholdChanges) {
+  ASSERT_OK(run(1));
+  LiveSettings settings = pipeline.settings();
+  settings.head.score_threshold = 0;
+  ASSERT_OK(pipeline.set(settings));
+  ASSERT_OK(run(2));
+  EXPECT_THAT(ids(), ElementsAre(3, 4, 5));
+}
+
 TEST_F(OwnKinds, RunAroundTheFilterAndNms) {
   ASSERT_OK(run(1));
   EXPECT_THAT(detections.candidate_indices, ElementsAre(3, 1));

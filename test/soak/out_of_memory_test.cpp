@@ -10,6 +10,7 @@
 #include "sightline/iou.hpp"
 #include "sightline/mask.hpp"
 #include "sightline/ops.hpp"
+#include "sightline/resolved_config.hpp"
 #include "test/soak/sweep.hpp"
 #include "test/soak/workloads.hpp"
 #include "test/support/head_frames.hpp"
@@ -322,6 +323,25 @@ TEST(OutOfMemory, MakingAPipeline) {
       SWEPT_OK(pipeline.make_detections());
     });
   }
+}
+
+TEST(OutOfMemory, ChangingAPipeline) {
+  const std::string yaml =
+      "version: 1\nhead: {type: boxes}\ntracker: {frame_period: 0.1, predict: {}}\n"
+      "capacity: {candidates: 20}";
+  const std::vector<std::string> changes{"nms=[{metric: iou_bev, threshold: 0.1}]"};
+  const PipelineConfig config = required(parse_config(yaml));
+  const Candidates boxes = test::detector_scene(2, 1, 5, 1);
+  sweep([&](Trial& trial) {
+    Pipeline pipeline = required(Pipeline::create(config));
+    Detections found;
+    ASSERT_OK(pipeline.run(boxes.view(), found));
+    trial.after_failure = [&] { EXPECT_TRUE(pipeline.settings().nms.empty()); };
+    const ChangedConfig changed = SWEPT_VALUE(change_config(yaml, changes));
+    SWEPT_OK(pipeline.set(changed.settings));
+    ASSERT_OK(pipeline.run(boxes.view(), found));
+    trial.note(found.find_extra("age")->integers);
+  });
 }
 
 TEST(OutOfMemory, AGrowingPipeline) {

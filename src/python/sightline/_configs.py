@@ -4,7 +4,8 @@ import json
 import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -32,6 +33,39 @@ class ConfigText:
 
     def parse(self, overrides: Sequence[str] = ()) -> _core.Config:
         return _core.parse_config(self.yaml, overrides, self.name, self.model_dir)
+
+    def changed(self, overrides: Sequence[str], changes: Mapping[str, object]) -> "ConfigText":
+        """With the overrides applied, and then changes to keys that a running Pipeline takes."""
+        entries = [f"{as_key(key)}={_as_yaml(value, (key,))}" for key, value in changes.items()]
+        return replace(self, yaml=_core.change_config(self.yaml, overrides, entries), name="config")
+
+    def value_at(self, overrides: Sequence[str], key: str) -> Any:
+        return _value_at(_core.stated_values(self.yaml, overrides), as_key(key))
+
+
+def as_key(key: object) -> str:
+    if not isinstance(key, str):
+        raise wrong_type("key", key, 'a dotted path such as "head.score_threshold"')
+    return key
+
+
+def _as_value(text: str) -> Any:
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text.lower().replace(".inf", "inf"))
+    return {"true": True, "false": False, "[]": []}.get(text.lower(), text)
+
+
+def _value_at(values: Mapping[str, str], key: str) -> Any:
+    """`values` has each single value by its dotted path."""
+    if key in values:
+        return _as_value(values[key])
+    paths = [path[len(key) + 1 :] for path in values if path.startswith(key + ".")]
+    found = {name: _value_at(values, f"{key}.{name}") for name in {p.split(".")[0] for p in paths}}
+    indices = [str(index) for index in range(len(found))]
+    if found and found.keys() == set(indices):
+        return [found[index] for index in indices]
+    return dict(sorted(found.items())) or None
 
 
 def find_config(config: FilePath) -> Path:

@@ -17,6 +17,11 @@ class DetectorFacts:
     model_from_sensor: Pose
     #: The classes that it can give. Empty for any.
     classes: tuple[str, ...]
+    #: Whether each result is in the world's frame instead, which its own pose leads to.
+    gives_world: bool = False
+
+    def of_result(self, world_from_sensor: Pose) -> "DetectorFacts":
+        return DetectorFacts(world_from_sensor, self.classes) if self.gives_world else self
 
     def in_frame_of(self, other: "DetectorFacts | None") -> "DetectorFacts":
         """For the boxes of another detector, which stay in its frame."""
@@ -32,7 +37,11 @@ def as_parts(detector: DetectorFacts) -> DetectorParts:
 
 
 def detector_of(config: _core.Config) -> DetectorFacts:
-    return from_parts(_core.detector_facts(config))
+    """For what a Pipeline returns, in the config's `output.frame`."""
+    facts = from_parts(_core.detector_facts(config))
+    if config.output_frame == "model":
+        return facts
+    return DetectorFacts(Pose(), facts.classes, config.output_frame == "world")
 
 
 def read_detector(config: ConfigLike | None) -> DetectorParts | None:

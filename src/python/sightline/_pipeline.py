@@ -1,18 +1,19 @@
 """A whole detector, made from a config."""
 
+import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, SupportsIndex, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias, overload
 
 from sightline import _core
 from sightline._arguments import FilePath, as_path, wrong_type
 from sightline._arrays import as_candidates, like
 from sightline._clouds import PointCloud, as_cloud, points_in
 from sightline._columns import Column, Extras
-from sightline._configs import ConfigLike, read_config
+from sightline._configs import ConfigLike, as_key, read_config
 from sightline._core import any_may_be_on_cuda, any_value_may_be_on_cuda
 from sightline._cuda import MOST_STREAMS, Cuda, Stream, cuda_for
 from sightline._detector import as_parts, detector_of
@@ -26,16 +27,26 @@ from sightline._head_tensors import (
 )
 from sightline._kinds import Array, ArrayOf, Duck, HostArray, Kind
 from sightline._onnx import require_library
-from sightline._pose import FrameContext, PoseLike, PoseLists, as_context, as_contexts
+from sightline._pose import (
+    FrameContext,
+    Pose,
+    PoseLike,
+    PoseLists,
+    as_context,
+    as_contexts,
+    as_pose,
+    from_lists,
+)
 from sightline._prepared import PreparedFrame, as_prepared_frame
 from sightline._results import Detections, as_detections
 from sightline._tables import as_native
+from sightline.convert import apply_pose, compose, inverse
 
 Network: TypeAlias = Callable[[PreparedFrame[Duck]], Mapping[str, Array]]
 Tensors: TypeAlias = Mapping[str, Kind | HostArray]
 
 #: What a pickled or copied Pipeline makes anew.
-_WORKING_STATE = ("_native", "_native_on", "_sweeps", "_queue")
+_WORKING_STATE = ("_native", "_native_on", "_sweeps", "_queue", "_changing")
 #: The extras that a tracker fills, whatever the caller has under their names.
 _TRACK_COLUMNS = ("track_id", "vx", "vy", "age", "detection_score")
 
@@ -114,16 +125,22 @@ class Pipeline:
         self._backend = config.backend if is_fixed else None
         #: Where `_native` runs, if that is on CUDA. Other streams get a native object of their own.
         self._target = (0, _core.LEGACY_STREAM) if config.backend == "cuda" else None
-        self._native_on = lru_cache(MOST_STREAMS)(partial(_make_native, config))
         self._keeps_sweeps = self._warns_of_no_pose = config.past_sweeps > 0
         self._sweeps: tuple[_core.Pipeline, Stream | None] | None = None
         #: Where the last frame was enqueued, and whether it is still to be collected.
         self._queue: tuple[_core.Pipeline, Cuda | None, bool] = self._native, None, False
-        self._tracks = config.has_tracker
+        self._changing = threading.Lock()
+        self._mount = config.model_from_sensor
         self._classes = config.classes
-        self._detector = detector_of(config)
         self._names = self._native.tensor_names()
+        self._take_settings(config)
         return config
+
+    def _take_settings(self, config: _core.Config) -> None:
+        self._native_on = lru_cache(MOST_STREAMS)(partial(_make_native, config))
+        self._tracks = config.has_tracker
+        self._output_frame = config.output_frame
+        self._detector = detector_of(config)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _WORKING_STATE}
@@ -141,6 +158,40 @@ class Pipeline:
     def tensor_names(self) -> list[str]:
         """The tensors that the head reads. Empty unless it is an anchor, centre or query head."""
         return list(self._names)
+
+    @overload
+    def set(self, key: str, value: object, /) -> None: ...
+    @overload
+    def set(self, changes: Mapping[str, object], /) -> None: ...
+    def set(self, key: str | Mapping[str, object], /, *value: object) -> None:
+        """Changes thresholds and steps from the next frame on. Sweeps and tracks stay.
+
+        Call it as `set("head.score_threshold", 0.3)`, or with a mapping of several keys. They are
+        dotted paths within `head`, `nms`, `fusion`, `relabel`, `tracker` and `output`, and are
+        checked as at creation. If one is refused, nothing changes.
+        """
+        if len(value) != (0 if isinstance(key, Mapping) else 1):
+            raise TypeError("set: expected a key and its value, or one mapping of keys to values")
+        changes = key if isinstance(key, Mapping) else {as_key(key): value[0]}
+        with self._changing:
+            text = self._text.changed(self._overrides, changes)
+            config = text.parse()
+            # Only the first of these can refuse what the others take: it may have a frame enqueued.
+            holders = (
+                self._queue[0],
+                self._native,
+                self._sweeps[0] if self._sweeps else self._native,
+            )
+            for native in dict.fromkeys(holders):
+                native.set(config)
+            self._text = text
+            self._overrides = [] if self._backend is None else [f"runtime.backend={self._backend}"]
+            self._take_settings(config)
+
+    def get(self, key: str) -> Any:
+        """What the config now states under a dotted path. None if it leaves that at its default."""
+        with self._changing:
+            return self._text.value_at(self._overrides, key)
 
     def reset(self) -> None:
         """Forgets all past sweeps and tracks, for a new sequence."""
@@ -176,7 +227,7 @@ class Pipeline:
         quantization: Quantization | None = None,
         keep_candidates: bool = False,
     ) -> Detections[Kind]:
-        """Detects boxes in one frame. They are in the model's frame.
+        """Detects boxes in one frame. They are in the model's frame, or in `output.frame`.
 
         Args:
             frame: Points as [N, 3 or more]: x, y, z, then intensity. Or a `PointCloud`, a NumPy
@@ -342,22 +393,48 @@ class Pipeline:
         renumbered = as_native(table, "boxes", with_extras=False)
         renumbered.adopt_classes(self._classes)
         fields = renumbered.fields()
+        pose = table.world_from_sensor if pose is None else pose
+        detour = self._detour_for(table)
         found: Detections[Kind] = self.run_boxes(
             table.boxes,
             table.scores,
             like(fields["labels"], table.boxes),
             extras=table.extras,
             stamp_ns=table.stamp_ns if stamp_ns is None else stamp_ns,
-            world_from_sensor=table.world_from_sensor if pose is None else pose,
+            world_from_sensor=pose if pose is None or detour is None else compose(pose, detour),
             keep_candidates=keep_candidates,
         )
-        detector = self._detector.in_frame_of(table.detector)
+        # A config without classes takes the table's.
+        facts: dict[str, Any] = {
+            "classes": fields["classes"],
+            "frame_id": "",
+            "detector": self._detector,
+        }
+        if self._output_frame == "model":
+            facts.update(
+                frame_id=table.frame_id, detector=self._detector.in_frame_of(table.detector)
+            )
+        elif self._output_frame == "sensor" and detour is not None:
+            found = apply_pose(detour, found)
+        if pose is not None:
+            given = from_lists(as_pose(pose, "world_from_sensor"))
+            facts.update(world_from_sensor=given, detector=facts["detector"].of_result(given))
         for each in (found, found.candidates, found.removed):
-            if each is not None:  # A config without classes takes the table's.
-                vars(each).update(
-                    classes=fields["classes"], frame_id=table.frame_id, detector=detector
-                )
+            if each is not None:
+                vars(each).update(facts)
         return found
+
+    def _detour_for(self, table: Detections[Duck]) -> Pose | None:
+        """For boxes in another detector's frame, which the tracker and the output take for ours.
+
+        It leads from where undoing this config's mount leaves them to the sensor's frame.
+        """
+        if table.detector is None or not (self._tracks or self._output_frame != "model"):
+            return None
+        theirs = as_parts(table.detector)[0]
+        if theirs == self._mount:
+            return None
+        return compose(inverse(from_lists(theirs)), from_lists(self._mount))
 
     def _native_for(self, target: Stream | None) -> _core.Pipeline:
         if target == self._target:

@@ -26,6 +26,19 @@ class Pose:
     #: A unit quaternion, with w first.
     rotation_wxyz: Numbers | HostArray = (1.0, 0.0, 0.0, 0.0)
 
+    @classmethod
+    def from_rpy(
+        cls,
+        roll: float = 0.0,
+        pitch: float = 0.0,
+        yaw: float = 0.0,
+        *,
+        translation: Numbers | HostArray = (0.0, 0.0, 0.0),
+    ) -> "Pose":
+        """Turns by these radians about the fixed x, y and z in that order, as ROS and URDF do."""
+        angles = _as_numbers([roll, pitch, yaw], "roll, pitch and yaw", 3)
+        return cls(translation, tuple(_core.rotation_from_rpy(*angles)))
+
 
 PoseLike: TypeAlias = Pose | Array
 

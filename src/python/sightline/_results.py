@@ -140,6 +140,7 @@ def as_detections(
                 extras[name] = like(values, model, cuda)
     if "world_from_sensor" in fields:
         fields["world_from_sensor"] = from_lists(fields["world_from_sensor"])
+        fields["detector"] = detector and detector.of_result(fields["world_from_sensor"])
     if "candidates" in fields:
         for name in ("candidates", "removed"):
             table = fields[name] | {"classes": fields["classes"], "dropped": {}, "stage_times": {}}

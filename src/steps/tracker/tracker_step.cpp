@@ -14,8 +14,10 @@
 #include "core/errors.hpp"
 #include "core/pose_rule.hpp"
 #include "core/stamps.hpp"
+#include "core/stopwatch.hpp"
 #include "core/table.hpp"
 #include "nms/score_order.hpp"
+#include "steps/remembering_step.hpp"
 #include "steps/tracker/sightings.hpp"
 
 namespace sightline::tracking {
@@ -41,7 +43,7 @@ struct Memory {
   Candidates table;
 };
 
-class TrackerStep : public Step {
+class TrackerStep : public RememberingStep {
  public:
   TrackerStep(const TrackerOptions& options, const PipelineConfig& config)
       : options_(options),
@@ -81,6 +83,7 @@ class TrackerStep : public Step {
   }
 
   Status run(StepTable& table, FrameReport& report) override {
+    Stopwatch stopwatch;
     const Candidates& given = table.rows();
     const FrameContext frame = given.frame;
     replaces_last_ = frame.stamp_ns && frame.stamp_ns == last_.frame.stamp_ns;
@@ -101,9 +104,8 @@ class TrackerStep : public Step {
     fill_columns(table);
     if (options_.predict) remember(table.rows());
     order_by_score(table);
-    if (static_cast<std::int64_t>(next_.tracks.size()) > options_.max_tracks) {
-      next_.tracks.resize(options_.max_tracks);
-    }
+    limit_tracks(next_);
+    report.stage_times.push_back(stopwatch.lap("tracker"));
     return {};
   }
 
@@ -118,7 +120,28 @@ class TrackerStep : public Step {
     last_.frame = {};
   }
 
+  void take_over(const Step& earlier) override {
+    const auto* const other = dynamic_cast<const TrackerStep*>(&earlier);
+    if (other == nullptr) return;
+    before_last_ = other->before_last_;
+    last_ = other->last_;
+    for (Memory* memory : {&before_last_, &last_}) {
+      limit_tracks(*memory);
+      for (Track& track : memory->tracks) {
+        if (!other->options_.predict || !options_.predict) track.row = -1;
+        if (other->options_.method == options_.method) continue;
+        const auto score = static_cast<float>(track.score);
+        method_->start(track, {track.position, track.velocity, 0, track.size, score, track.label},
+                       track.stride);
+      }
+    }
+  }
+
  private:
+  void limit_tracks(Memory& memory) const {
+    memory.tracks.resize(std::min<std::size_t>(memory.tracks.size(), options_.max_tracks));
+  }
+
   /// In nanoseconds, and negative for a late frame.
   Result<double> time_step(const Memory& past, const FrameContext& frame) const {
     if (frame.stamp_ns && past.frame.stamp_ns) {
