@@ -26,6 +26,7 @@
 #include "sightline/output.hpp"
 #include "sightline/pillars.hpp"
 #include "sightline/preprocess.hpp"
+#include "sightline/sensors.hpp"
 #include "sightline/status.hpp"
 #include "sightline/step.hpp"
 #include "sightline/suppression.hpp"
@@ -34,7 +35,7 @@
 
 namespace sightline {
 
-/// About the files and sensors that frames come from. A Pipeline itself reads none of it.
+/// About the files and sensors that frames come from.
 struct InputConfig {
   /// The values of each point in a file that does not state them, such as a .bin: 3 to
   /// kMaxPointFields.
@@ -50,6 +51,8 @@ struct InputConfig {
   /// What the detector uses, for a nuScenes submission: "lidar", "camera", "radar", "map" and
   /// "external".
   std::vector<std::string> modalities{"lidar"};
+  /// For every sensor that has none of its own.
+  PointTimeOptions point_times;
 };
 
 /// Where the candidates come from.
@@ -88,7 +91,7 @@ struct RuntimeConfig {
 
 /// The largest frame that a Pipeline makes room for.
 struct CapacityConfig {
-  /// Of one scan. Room for its past sweeps is added.
+  /// Of one frame's scans together. Room for its past sweeps is added.
   std::int64_t points = 0;
   /// Boxes before the score threshold and NMS, from the caller or from the head. With any head
   /// but HeadType::kBoxes, 0 stands for the most that it can propose.
@@ -116,6 +119,8 @@ struct PipelineConfig : LiveSettings {
   /// classes, any labels are accepted.
   std::vector<std::string> classes;
   InputConfig input;
+  /// Up to kMaxSensors, whose scans are merged in this order. With none, a frame has one scan.
+  std::vector<SensorConfig> sensors;
   /// Runs on every cloud. All later ranges, and the boxes, are in the model's frame.
   PreprocessOptions preprocess;
   /// A network's input, made by Pipeline::prepare. Not with HeadType::kGeometric.

@@ -38,6 +38,10 @@ struct DropCounts {
   std::int64_t weak_yaw_boxes = 0;
   /// At exactly (0, 0, 0) in the sensor's frame, which drivers write for a ray that hit nothing.
   std::int64_t no_return_points = 0;
+  /// Of the config's sensors, those with no scan in the frame, and those whose scan was left out
+  /// for its stamp.
+  std::int64_t missing_scans = 0;
+  std::int64_t late_scans = 0;
 };
 
 struct DropCause {
@@ -47,7 +51,9 @@ struct DropCause {
 };
 
 /// Every member of DropCounts, in the order in which a frame meets them.
-inline constexpr std::array<DropCause, 13> kDropCauses{{
+inline constexpr std::array<DropCause, 15> kDropCauses{{
+    {"missing_scans", &DropCounts::missing_scans},
+    {"late_scans", &DropCounts::late_scans},
     {"non_finite_points", &DropCounts::non_finite_points},
     {"no_return_points", &DropCounts::no_return_points},
     {"ego_points", &DropCounts::ego_points},

@@ -4,6 +4,7 @@
 // axes of boxes.hpp. Pipelines that share one Network may call it from several threads at once.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "sightline/context.hpp"
@@ -26,6 +27,8 @@ struct PreparedFrame {
   /// Otherwise it lies where the tensors do. For a head that reads points, it is on the host.
   PointsView points;
   int past_sweeps = 0;
+  /// The motion that the points were corrected for, if they were.
+  std::optional<Twist> twist;
 
   /// The tensors lie on a CUDA context's device, and otherwise on the host.
   ///

@@ -22,6 +22,7 @@
 #include "sightline/head_tensors.hpp"
 #include "sightline/network.hpp"
 #include "sightline/points.hpp"
+#include "sightline/sensors.hpp"
 #include "sightline/status.hpp"
 #include "sightline/tensor.hpp"
 
@@ -29,7 +30,8 @@ namespace sightline {
 
 /// Holds a checked config and working memory. One thread at a time may use an object; separate
 /// objects run on separate threads freely. A frame's result depends on earlier frames only through
-/// `preprocess.past_sweeps`, by the rules in preprocess.hpp, and through `tracker`.
+/// `preprocess.past_sweeps`, by the rules in preprocess.hpp, through `tracker`, and through the
+/// last pose, if points have times and the frame no twist.
 class Pipeline {
  public:
   /// Runs where `config.runtime` says, and reserves `config.capacity`.
@@ -68,6 +70,9 @@ class Pipeline {
   /// is complete. A failure leaves `detections` empty, the sweeps as they were and the object
   /// usable. It is an error if the head takes no cloud, or needs a network and has none.
   SIGHTLINE_API Status run(const Frame& frame, Detections& detections);
+  /// The same for the scans of the config's `sensors`, which is the only way in if it has several.
+  /// A sensor that is missing or late is counted, and the frame fails only if no scan is left.
+  SIGHTLINE_API Status run_clouds(const RigFrame& frame, Detections& detections);
 
   /// The same for one frame's tensors of a network's head, on the host or the context's
   /// device. HeadDecoder::run has the rules.
@@ -121,11 +126,13 @@ class Pipeline {
   SIGHTLINE_API Status prepare(const Frame& frame);
   /// The same with the large arrays in `memory`, which prepared() then views.
   SIGHTLINE_API Status prepare(const Frame& frame, FrameMemory& memory);
+  /// The same for the scans that run_clouds() takes.
+  SIGHTLINE_API Status prepare_clouds(const RigFrame& frame, FrameMemory* memory = nullptr);
 
   /// The last cloud that prepare() or run() took. Empty if a stage failed on it.
   SIGHTLINE_API const PreparedFrame& prepared() const;
 
-  /// Forgets all past sweeps, and what any step remembers, for a new sequence.
+  /// Forgets all past sweeps and poses, and what any step remembers, for a new sequence.
   SIGHTLINE_API void reset();
 
   /// The candidates of the last run, as float32 with labels: what Detections::candidate_indices

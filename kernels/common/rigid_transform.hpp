@@ -11,10 +11,14 @@ struct RigidTransform {
 
   bool is_identity() const { return rows == RigidTransform().rows; }
 
-  /// One coordinate of a moved point, rounded once.
-  constexpr float apply(int axis, double x, double y, double z) const {
+  /// One coordinate of a moved point.
+  constexpr double moved(int axis, double x, double y, double z) const {
     const std::array<double, 4>& row = rows[axis];
-    return static_cast<float>(row[0] * x + row[1] * y + row[2] * z + row[3]);
+    return row[0] * x + row[1] * y + row[2] * z + row[3];
+  }
+  /// The same, rounded once.
+  constexpr float apply(int axis, double x, double y, double z) const {
+    return static_cast<float>(moved(axis, x, y, z));
   }
 };
 

@@ -1,8 +1,11 @@
 #include "kernels/cpu/point_kernels.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "core/point_access.hpp"
+#include "sightline/sensors.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/point_kernels.cpp"
@@ -97,6 +100,172 @@ HWY_INLINE void move_points(const RigidTransform& transform, const float* HWY_RE
   }
 }
 
+HWY_INLINE void read_scan(const ScanRule& rule, const PointsView& points, std::int64_t first,
+                          int count, Block& block) {
+  if (rule.anchor) return read_from_anchor(points, first, count, *rule.anchor, block);
+  read_block(points, first, count, block);
+}
+
+HWY_INLINE void tally_intensities(const PointScreen screen, const Block& block, int count,
+                                  ScreenTally& tally) {
+  ScreenTally found = tally;
+  for (int i = 0; i < count; ++i) {
+    const float intensity = block.of[kIntensityField][i];
+    found.far_off += static_cast<int>(screen.is_far_off(intensity));
+    found.bright += static_cast<int>(screen.is_bright(intensity));
+    found.faint += static_cast<int>(screen.is_faint(intensity));
+  }
+  tally = found;
+}
+
+/// `condition ? a : b` without a branch.
+HWY_INLINE float chosen(bool condition, float a, float b) {
+  const std::uint32_t mask = 0U - static_cast<std::uint32_t>(condition);
+  return bit_cast<float>((bit_cast<std::uint32_t>(a) & mask) |
+                         (bit_cast<std::uint32_t>(b) & ~mask));
+}
+
+/// One block of a scan on its way into the rig's frame, in place. A dropped point gets NaN for x.
+class Mounting {
+ public:
+  HWY_INLINE Mounting(const MountRule& rule, Block& block, int count, MountTally& tally)
+      : rule_(rule), block_(block), count_(count), tally_(tally) {}
+
+  /// `first` is the block's first point in the scan.
+  HWY_INLINE void run(std::int64_t first) {
+    const ScanRule& scan = rule_.scan;
+    screen();
+    const float scale = scan.intensity_scale;
+    for (int i = 0; i < count_; ++i) block_.of[kIntensityField][i] *= scale;
+    if (scan.ego_range && !scan.ego_is_in_model_frame) drop_ego(*scan.ego_range, block_.of);
+    if (scan.moves()) place(scan.model_from_sensor);
+    if (scan.ego_range && scan.ego_is_in_model_frame) drop_ego(*scan.ego_range, in_model_frame());
+    if (rule_.motion) correct(*rule_.motion, first);
+  }
+
+ private:
+  using Positions = const float (*)[kBlock];
+  static constexpr float kDropped = std::numeric_limits<float>::quiet_NaN();
+
+  HWY_INLINE void screen() {
+    auto& [x, y, z, intensity, time_lag] = block_.of;
+    std::array<float, 3> sensor{};
+    for (int axis = 0; axis < 3 && rule_.scan.anchor; ++axis) {
+      sensor[axis] = anchored(0, (*rule_.scan.anchor)[axis]);
+    }
+    int no_returns = 0;
+    for (int i = 0; i < count_; ++i) {
+      const bool is_missing = is_no_return(x[i] - sensor[0], y[i] - sensor[1], z[i] - sensor[2]);
+      no_returns += static_cast<int>(is_missing);
+      x[i] = chosen(is_missing, kDropped, x[i]);
+    }
+    tally_.screen.no_returns += no_returns;
+    if (rule_.screen.reads_time_lag) {
+      for (int i = 0; i < count_; ++i) x[i] = chosen(0 * time_lag[i] != 0, kDropped, x[i]);
+    }
+    if (!rule_.screen.reads_intensity) return;
+    for (int i = 0; i < count_; ++i) x[i] = chosen(0 * intensity[i] != 0, kDropped, x[i]);
+    tally_intensities(rule_.screen, block_, count_, tally_.screen);
+  }
+
+  HWY_INLINE void drop_ego(const std::array<float, 6> range, Positions at) {
+    HWY_ALIGN float kept[kBlock];
+    int dropped = 0;
+    for (int i = 0; i < count_; ++i) {
+      const bool is_inside = is_in_ego_box(range, at[0][i], at[1][i], at[2][i]);
+      dropped += static_cast<int>(is_inside);
+      kept[i] = chosen(is_inside, kDropped, block_.of[0][i]);
+    }
+    tally_.ego += dropped;
+    std::copy_n(kept, count_, block_.of[0]);
+  }
+
+  HWY_INLINE void place(const RigidTransform transform) {
+    for (int i = 0; i < count_; ++i) {
+      const double x = block_.of[0][i];
+      const double y = block_.of[1][i];
+      const double z = block_.of[2][i];
+      for (int axis = 0; axis < 3; ++axis) block_.of[axis][i] = transform.apply(axis, x, y, z);
+    }
+  }
+
+  HWY_INLINE Positions in_model_frame() {
+    if (rule_.model_from_rig.is_identity()) return block_.of;
+    move_points(rule_.model_from_rig, block_.of[0], block_.of[1], block_.of[2], count_, moved_);
+    return moved_.of;
+  }
+
+  /// From the scan's stamp.
+  HWY_INLINE void read_seconds(std::int64_t first, float* HWY_RESTRICT seconds) const {
+    const PointTimes& times = rule_.times;
+    if (times.data == nullptr) return std::fill(seconds, seconds + count_, 0.0F);
+    const char* const source = static_cast<const char*>(times.data) + first * times.step;
+    switch (times.type) {
+      case DataType::kFloat32:
+        return read_seconds_of<float>(source, seconds);
+      case DataType::kUint32:
+        return read_seconds_of<std::uint32_t>(source, seconds);
+      case DataType::kFloat64:
+        return read_seconds_of<double>(source, seconds);
+      default:
+        break;
+    }
+    const PointsView column = time_column(times, first + count_);
+    for (int i = 0; i < count_; ++i) {
+      seconds[i] = widen(rule_.time_scale.seconds(point_value<double>(column, first + i, 0)));
+    }
+  }
+
+  /// The values are first brought side by side, so that the arithmetic is on vectors.
+  template <class T>
+  HWY_INLINE void read_seconds_of(const char* source, float* HWY_RESTRICT seconds) const {
+    HWY_ALIGN T values[kBlock];
+    const std::int64_t step = rule_.times.step;
+    if (step != sizeof(T)) {
+      for (int i = 0; i < count_; ++i) values[i] = load_unaligned<T>(source + i * step);
+      source = reinterpret_cast<const char*>(values);
+    }
+    const TimeScale scale = rule_.time_scale;
+    for (std::ptrdiff_t i = 0; i < count_; ++i) {
+      seconds[i] = widen(scale.seconds(load_unaligned<T>(source + i * sizeof(T))));
+    }
+  }
+
+  HWY_INLINE void correct(const ScrewMotion motion, std::int64_t first) {
+    HWY_ALIGN float seconds[kBlock];
+    read_seconds(first, seconds);
+    auto& [x, y, z, intensity, time_lag] = block_.of;
+    const float offset = rule_.offset;
+    int untimely = 0;
+    for (int i = 0; i < count_; ++i) {
+      const bool is_finite = 0 * x[i] * y[i] * z[i] * seconds[i] == 0;
+      untimely += static_cast<int>(is_finite) &
+                  static_cast<int>(std::abs(seconds[i]) > static_cast<float>(kMaxPointTime));
+      seconds[i] += offset;
+    }
+    tally_.untimely += untimely;
+    if (rule_.vehicle_range) {
+      const std::array<float, 6> range = *rule_.vehicle_range;
+      const Positions at = rule_.vehicle_is_in_model_frame ? in_model_frame() : block_.of;
+      for (int i = 0; i < count_; ++i) {
+        seconds[i] = chosen(is_in_ego_box(range, at[0][i], at[1][i], at[2][i]), 0, seconds[i]);
+      }
+    }
+    for (int i = 0; i < count_; ++i) {
+      const ScrewMotion::Vector moved = motion.apply({x[i], y[i], z[i]}, seconds[i]);
+      x[i] = moved[0];
+      y[i] = moved[1];
+      z[i] = moved[2];
+    }
+  }
+
+  const MountRule& rule_;
+  Block& block_;
+  const int count_;
+  MountTally& tally_;
+  Columns<3> moved_;
+};
+
 /// Which points of a block are left.
 class Selection {
  public:
@@ -159,8 +328,10 @@ class Selection {
 
 namespace sightline::cpu::HWY_NAMESPACE {
 
+/// `mount` and `tally` are both null, or neither.
 ScanCounts write_scan_blocks(const ScanRule& rule, PointsView points, float* records,
-                             const SweepColumns* memory) {
+                             const SweepColumns* memory, const MountRule* mount,
+                             MountTally* tally) {
   points.field_count = std::min(points.field_count, kRecordFields - (rule.keeps_time_lag ? 0 : 1));
   const RigidTransform transform = rule.model_from_sensor;
   const bool moves = rule.moves();
@@ -175,11 +346,8 @@ ScanCounts write_scan_blocks(const ScanRule& rule, PointsView points, float* rec
   for (std::int64_t first = 0; first < points.count; first += point_blocks::kBlock) {
     const auto count =
         static_cast<int>(std::min<std::int64_t>(point_blocks::kBlock, points.count - first));
-    if (rule.anchor) {
-      point_blocks::read_from_anchor(points, first, count, *rule.anchor, block);
-    } else {
-      point_blocks::read_block(points, first, count, block);
-    }
+    point_blocks::read_scan(mount != nullptr ? mount->scan : rule, points, first, count, block);
+    if (mount != nullptr) point_blocks::Mounting(*mount, block, count, *tally).run(first);
     const float scale = rule.intensity_scale;
     for (int i = 0; i < count; ++i) intensity[i] *= scale;
     if (moves) {
@@ -230,12 +398,9 @@ ScreenFindings inspect_blocks(const PointScreen screen, PointsView points, std::
       drops |= static_cast<int>(is_no_return(block.of[0][i], block.of[1][i], block.of[2][i]));
     }
     for (int i = 0, read = screen.reads_intensity ? count : 0; i < read; ++i) {
-      const float intensity = block.of[kIntensityField][i];
-      drops |= static_cast<int>(0 * intensity != 0);
-      tally.far_off += static_cast<int>(screen.is_far_off(intensity));
-      tally.bright += static_cast<int>(screen.is_bright(intensity));
-      tally.faint += static_cast<int>(screen.is_faint(intensity));
+      drops |= static_cast<int>(0 * block.of[kIntensityField][i] != 0);
     }
+    if (screen.reads_intensity) point_blocks::tally_intensities(screen, block, count, tally);
     for (int i = 0, read = screen.reads_time_lag ? count : 0; i < read; ++i) {
       drops |= static_cast<int>(0 * block.of[kTimeLagField][i] != 0);
     }
@@ -255,7 +420,14 @@ HWY_EXPORT(inspect_blocks);
 
 ScanCounts write_scan(const ScanRule& rule, const PointsView& points, float* records,
                       const SweepColumns* memory) {
-  return HWY_DYNAMIC_DISPATCH(write_scan_blocks)(rule, points, records, memory);
+  return HWY_DYNAMIC_DISPATCH(write_scan_blocks)(rule, points, records, memory, nullptr, nullptr);
+}
+
+ScanCounts write_mounted_scan(const MountRule& mount, const ScanRule& rule,
+                              const PointsView& points, float* records, const SweepColumns* memory,
+                              MountTally& tally) {
+  tally = {};
+  return HWY_DYNAMIC_DISPATCH(write_scan_blocks)(rule, points, records, memory, &mount, &tally);
 }
 
 void write_sweep(const RigidTransform& transform, const SweepColumns& sweep, std::int64_t count,

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "kernels/common/mount_rule.hpp"
 #include "kernels/common/point_screen.hpp"
 #include "kernels/common/scan_rule.hpp"
 #include "sightline/points.hpp"
@@ -22,6 +23,12 @@ inline SweepColumns columns_from(SweepColumns columns, std::int64_t first) {
 /// those of a later sweep, in the sensor's frame. Both have room for all points.
 ScanCounts write_scan(const ScanRule& rule, const PointsView& points, float* records,
                       const SweepColumns* memory);
+
+/// The same for a scan that `mount` first screens and takes into the rig's frame, which is then the
+/// sensor's frame of `rule`. That has no anchor. What the mount drops does not count as finite.
+ScanCounts write_mounted_scan(const MountRule& mount, const ScanRule& rule,
+                              const PointsView& points, float* records, const SweepColumns* memory,
+                              MountTally& tally);
 
 /// Writes the records of `count` remembered points, moved.
 void write_sweep(const RigidTransform& transform, const SweepColumns& sweep, std::int64_t count,

@@ -19,6 +19,8 @@ struct DropWording {
 };
 
 constexpr std::array<DropWording, kDropCauses.size()> kDropWordings{{
+    {&DropCounts::missing_scans, "missing scan", "missing scans"},
+    {&DropCounts::late_scans, "late scan", "late scans"},
     {&DropCounts::non_finite_points, "NaN or infinite point", "NaN or infinite points"},
     {&DropCounts::no_return_points, "point at 0, 0, 0", "points at 0, 0, 0"},
     {&DropCounts::ego_points, "point on the ego vehicle", "points on the ego vehicle"},

@@ -17,6 +17,7 @@ using Kind = yaml::TreeNode::Kind;
 constexpr std::string_view kFrames[] = {"sensor", "model"};
 constexpr std::string_view kTimeLags[] = {"auto", "stamps", "input"};
 constexpr std::string_view kSweepFills[] = {"none", "repeat_oldest", "repeat_scan"};
+constexpr std::string_view kTimeOrigins[] = {"auto", "stamp", "clock", "first_point", "last_point"};
 constexpr std::string_view kForms[] = {"padded", "mean", "dynamic"};
 constexpr std::string_view kGrowths[] = {"grow", "fixed"};
 
@@ -33,6 +34,12 @@ Result<DataType> parse_value_type(std::string_view name) {
   return bad_setting("value_type", name, "one of float16, float32, float64");
 }
 
+void read_point_times(Section& section, PointTimeOptions& options) {
+  section.optional("use", options.use);
+  section.optional("unit", options.unit);
+  section.optional("origin", options.origin, named<TimeOrigin, kTimeOrigins>);
+}
+
 void read_input(Section& section, InputConfig& input) {
   section.optional("values_per_point", input.values_per_point);
   input.states_values_per_point = section.has("values_per_point");
@@ -40,6 +47,23 @@ void read_input(Section& section, InputConfig& input) {
   section.optional("check_layout", input.check_layout);
   section.optional("crop_to_camera", input.crop_to_camera);
   section.optional("modalities", input.modalities);
+  section.optional("point_times", input.point_times, read_point_times);
+}
+
+void read_ego_box(Section& section, EgoBox& box) {
+  section.required("range", box.range);
+  section.optional("frame", box.frame, named<CoordinateFrame, kFrames>);
+}
+
+void read_sensors(yaml::Value& value, std::vector<SensorConfig>& sensors) {
+  value.read_named(sensors, [](Section& section, SensorConfig& sensor) {
+    section.optional("model_from_sensor", sensor.model_from_sensor, yaml::read_pose);
+    section.optional("intensity_scale", sensor.intensity_scale);
+    section.optional("ego_box", sensor.ego_box, read_ego_box);
+    section.optional("point_times", sensor.point_times, read_point_times);
+    section.optional("max_offset", sensor.max_offset);
+    section.optional("topic", sensor.topic);
+  });
 }
 
 void read_preprocess(Section& section, PreprocessOptions& options) {
@@ -53,8 +77,7 @@ void read_preprocess(Section& section, PreprocessOptions& options) {
   section.optional("intensity_scale", options.intensity_scale);
   section.optional("intensity_range", options.intensity_range);
   section.optional("ego_box", options.ego_box, [&](Section& keys, EgoBox& box) {
-    keys.required("range", box.range);
-    keys.optional("frame", box.frame, named<CoordinateFrame, kFrames>);
+    read_ego_box(keys, box);
     keys.optional("past_sweeps_only", box.past_sweeps_only);
     if (box.past_sweeps_only) for_sweeps(keys, "past_sweeps_only", box.past_sweeps_only);
   });
@@ -118,6 +141,7 @@ void read_config(Section& top, PipelineConfig& config) {
   top.required("version", version, read_version);
   top.optional("classes", config.classes);
   top.optional("input", config.input, read_input);
+  top.optional("sensors", config.sensors, read_sensors);
   top.optional("preprocess", config.preprocess, read_preprocess);
   top.optional("voxels", config.voxels, read_voxels);
   top.optional("pillar_features", config.pillar_features, read_pillar_features);

@@ -9,6 +9,7 @@
 #include "core/point_access.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
+#include "voxel/sensor_options.hpp"
 
 namespace sightline {
 namespace {
@@ -42,12 +43,14 @@ Status check_input(const InputConfig& input) {
     SIGHTLINE_TRY(parse_enum<int>(subkey("modalities", index), input.modalities[index], kModalities)
                       .status());
   }
+  SIGHTLINE_TRY(within("point_times", check_point_times(input.point_times)));
   return check_range("values_per_point", input.values_per_point, 3, kMaxPointFields);
 }
 
 Status check_input_stages(const PipelineConfig& config) {
   SIGHTLINE_TRY(within("input", check_input(config.input)));
   SIGHTLINE_TRY(within("preprocess", validate(config.preprocess)));
+  SIGHTLINE_TRY(check_sensors(config.sensors, config.preprocess));
   if (config.voxels) {
     SIGHTLINE_TRY(within("voxels", validate(*config.voxels)));
     SIGHTLINE_TRY(within("voxels", check_near_origin(config.voxels->range)));

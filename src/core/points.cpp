@@ -1,12 +1,41 @@
 #include "sightline/points.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "core/errors.hpp"
 #include "core/point_access.hpp"
 #include "core/point_value.hpp"
 
 namespace sightline {
+namespace {
+
+constexpr std::string_view kTimeFieldNames[] = {
+    "t",          "time",        "timestamp",   "timestamps",
+    "time_stamp", "offset_time", "time_offset", "point_time_offset"};
+
+bool is_in_any_case(std::string_view name, std::string_view lower) {
+  return std::equal(name.begin(), name.end(), lower.begin(), lower.end(),
+                    [](char a, char b) { return (a >= 'A' && a <= 'Z' ? a - 'A' + 'a' : a) == b; });
+}
+
+}  // namespace
+
+bool is_time_field(std::string_view name) {
+  return std::any_of(std::begin(kTimeFieldNames), std::end(kTimeFieldNames),
+                     [&](std::string_view known) { return is_in_any_case(name, known); });
+}
+
+// Autoware's time_stamp was absolute while it was a float64, and is relative as an integer.
+PointTimes PointTimes::from_field(const PointsView& points, std::string_view name,
+                                  PointField field) {
+  if (points.data == nullptr) return {};
+  const bool likely_absolute =
+      is_in_any_case(name, "timestamp") || is_in_any_case(name, "timestamps") ||
+      (is_in_any_case(name, "time_stamp") && field.type == DataType::kFloat64);
+  return {static_cast<const char*>(points.data) + field.offset, points.step, field.type,
+          likely_absolute, points.device};
+}
 
 // Both factories keep a field count beyond the limit, so that the check can name it.
 PointsView PointsView::from_floats(const float* first, std::int64_t count, int values_per_point) {

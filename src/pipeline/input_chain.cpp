@@ -1,6 +1,7 @@
 #include "pipeline/input_chain.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "core/point_access.hpp"
 #include "core/stopwatch.hpp"
 #include "voxel/packed_pillars.hpp"
+#include "voxel/pose_transform.hpp"
 #include "voxel/voxel_options.hpp"
 
 namespace sightline {
@@ -30,6 +32,31 @@ PreprocessOptions preprocess_options(const PipelineConfig& config) {
   return options;
 }
 
+/// Among other sensors' points, those of one that counts in millimetres would only be out of range.
+Status check_in_metres(const ScanMerger::Sensor& sensor) {
+  constexpr int kTurns = 48;
+  constexpr double kRemote = 1000;
+  if (sensor.returns() < kTurns) return {};
+  const PointsView& points = sensor.scan.points;
+  const RigidTransform mount = to_transform(sensor.scan.rig_from_sensor.value_or(Pose()));
+  int returns = 0;
+  int remote = 0;
+  for (int turn = 0; turn < kTurns; ++turn) {
+    const std::optional<Position> at = return_at(points, sampled_point(turn, points.count));
+    if (!at) continue;
+    const auto [x, y, z] = *at;
+    ++returns;
+    remote += static_cast<int>(
+        std::max(std::abs(mount.moved(0, x, y, z)), std::abs(mount.moved(1, x, y, z))) > kRemote);
+  }
+  if (returns * 8 < kTurns || remote * 2 <= returns) return {};
+  return invalid_argument(
+      "{}: most points are more than {} m away, expected metres around the sensor. Convert "
+      "millimetres to metres, bring map coordinates to the origin with the sensor's "
+      "model_from_sensor, {}",
+      sensor.operation, kRemote, kHowToInsist);
+}
+
 }  // namespace
 
 int voxel_value_count(const PipelineConfig& config) {
@@ -49,17 +76,23 @@ Status InputChain::configure(const PipelineConfig& config, const HeadSpec& head,
   const bool reads_raw_voxels = config.network && !config.pillar_features;
   needs_intensity_ =
       has_feature(config, PillarQuantity::kIntensity) || (reads_raw_voxels && !passes_through);
+  merged_needs_intensity_ = needs_intensity_ || reads_raw_voxels;
+  model_from_rig_ = to_transform(options.model_from_sensor);
+  parts_.reserve(std::max<std::size_t>(config.sensors.size(), 1));
   const bool reads_points = head.input == HeadInput::kCloud;
   if (reads_points) fetcher_.emplace();
   head_counts_points_ = reads_points && passes_through;
-  if (reads_points || config.voxels || !passes_through) {
-    // Without a list of features, the caller's network may read any value.
-    const auto reads = [&](PillarQuantity quantity) {
-      return config.pillar_features ? has_feature(config, quantity) : !reads_points;
-    };
-    screener_.emplace(options, reads(PillarQuantity::kIntensity) || options.intensity_range,
-                      reads(PillarQuantity::kTimeLag) && options.time_lag == TimeLag::kInput,
-                      context);
+  // Without a list of features, the caller's network may read any value.
+  const auto reads = [&](PillarQuantity quantity) {
+    return config.pillar_features ? has_feature(config, quantity) : !reads_points;
+  };
+  PointScreener screener(options, reads(PillarQuantity::kIntensity) || options.intensity_range,
+                         reads(PillarQuantity::kTimeLag) && options.time_lag == TimeLag::kInput,
+                         context);
+  merger_ = std::make_unique<ScanMerger>(config.sensors, config.input.point_times, options,
+                                         screener, context);
+  if (reads_points || config.voxels || !passes_through || !config.sensors.empty()) {
+    screener_.emplace(std::move(screener));
     if (config.input.check_layout) {
       checks_.emplace(config, has_feature(config, PillarQuantity::kIntensity));
     }
@@ -86,6 +119,8 @@ std::int64_t InputChain::merged_points(std::int64_t points) const {
 Status InputChain::reserve(std::int64_t points, Growth growth) {
   clear_prepared();
   SIGHTLINE_TRY(sequence_->reserve(points, growth));
+  SIGHTLINE_TRY(
+      merger_->reserve(points, growth, device_preprocessor_ || sequence_->passes_through()));
   const std::int64_t merged = merged_points(points);
   if (device_voxels_) return device_voxels_->reserve(merged, growth);
   if (fetcher_) fetcher_->reserve(context_, points);
@@ -98,33 +133,50 @@ Status InputChain::reserve(std::int64_t points, Growth growth) {
   return pillars_->reserve(std::min(merged, grid.max_voxels), grid.max_points, growth);
 }
 
-Status InputChain::run(const Frame& frame, FrameMemory* memory, bool leaves_counts) {
+Status InputChain::run(const Frame& frame, const std::vector<Scan>* scans, FrameMemory* memory,
+                       bool leaves_counts) {
   clear_prepared();
   reached_preprocessor_ = false;
-  SIGHTLINE_TRY(check_points("preprocess", frame.points, voxel_device(context_)));
-  scan_ = frame.points;
+  uploaded_ = {};
+  SIGHTLINE_TRY(merger_->start(frame, scans));
+  prepared_.twist = merger_->twist();
+  scan_ = merger_->merges() ? PointsView() : merger_->lone_points();
+  SIGHTLINE_TRY(check_points("preprocess", scan_, voxel_device(context_)));
   if (device_preprocessor_) return run_on_device(frame, leaves_counts);
   return run_on_host(frame, voxel_device(context_) == Device{} ? memory : nullptr);
 }
 
-Status InputChain::run_on_host(const Frame& frame, FrameMemory* memory) {
-  Stopwatch stopwatch;
+Status InputChain::preprocess_on_host(const Frame& frame, FrameMemory* memory,
+                                      PreprocessedCloud& cloud) {
+  if (merger_->merges()) {
+    reached_preprocessor_ = !sequence_->passes_through();
+    SIGHTLINE_TRY(reached_preprocessor_ ? preprocessor_->run(frame, *merger_, cloud, memory)
+                                        : merger_->write_alone(memory, cloud));
+    return merger_->check();
+  }
   if (fetcher_) SIGHTLINE_TRY(fetcher_->fetch(context_, scan_));
   Frame screened(scan_, frame);
   if (screener_) screener_->run(screened.points);
-  PreprocessedCloud cloud;
   reached_preprocessor_ = true;
-  SIGHTLINE_TRY(preprocessor_->run(screened, cloud, memory));
-  SIGHTLINE_TRY(check_has_intensity(scan_));
+  return preprocessor_->run(screened, cloud, memory);
+}
+
+Status InputChain::run_on_host(const Frame& frame, FrameMemory* memory) {
+  Stopwatch stopwatch;
+  PreprocessedCloud cloud;
+  SIGHTLINE_TRY(preprocess_on_host(frame, memory, cloud));
+  SIGHTLINE_TRY(check_has_intensity());
   take(cloud);
-  if (!sequence_->passes_through()) prepared_.stage_times.push_back(stopwatch.lap("preprocess"));
+  if (!passed_through()) prepared_.stage_times.push_back(stopwatch.lap("preprocess"));
   if (voxelizer_) {
     SIGHTLINE_TRY(voxelize(model_points_, memory));
     prepared_.stage_times.push_back(stopwatch.lap("voxels"));
   }
   // The scan comes before its sweeps.
-  cloud.points.count = scan_.count - cloud.non_finite_points - cloud.ego_points;
-  if (screener_) SIGHTLINE_TRY(judge({{scan_}, {cloud.points}}));
+  const std::int64_t given = merger_->merges() ? merger_->points() : scan_.count;
+  cloud.points.count = given - cloud.non_finite_points - cloud.ego_points;
+  list_parts(cloud.points.count);
+  if (screener_ || merger_->merges()) SIGHTLINE_TRY(judge({{scan_}, {cloud.points}}));
   if (!pillars_) return {};
   SIGHTLINE_TRY(write_features(memory));
   prepared_.stage_times.push_back(stopwatch.lap("pillar_features"));
@@ -135,14 +187,20 @@ Status InputChain::run_on_device(const Frame& frame, bool leaves_counts) {
   Stopwatch stopwatch;
   std::vector<StageTime>& times = prepared_.stage_times;
   const PointScreen screen = screener_->screen_for(scan_);
+  const bool merges = merger_->merges();
+  if (merges) {
+    SIGHTLINE_TRY(merger_->write_alone(nullptr, uploaded_));
+    SIGHTLINE_TRY(merger_->check());
+  }
   reached_preprocessor_ = true;
   const Result<DeviceCloud> cloud =
-      device_preprocessor_->enqueue(frame, &screen, checks_.has_value());
+      device_preprocessor_->enqueue(Frame(merges ? uploaded_.points : scan_, frame),
+                                    merges ? nullptr : &screen, checks_.has_value());
   SIGHTLINE_TRY(cloud.status());
-  SIGHTLINE_TRY(check_has_intensity(scan_));
+  SIGHTLINE_TRY(check_has_intensity());
   take(PreprocessedCloud{cloud->points, device_preprocessor_->past_sweeps()});
   prepared_.point_count = count_tensor(cloud->count, context_.device());
-  if (!sequence_->passes_through()) times.push_back(stopwatch.lap("preprocess"));
+  if (!passed_through()) times.push_back(stopwatch.lap("preprocess"));
   if (device_voxels_) {
     const Result<DeviceVoxelStage::Views> views = device_voxels_->enqueue(*cloud);
     SIGHTLINE_TRY(views.status());
@@ -161,6 +219,8 @@ Status InputChain::collect() {
   is_pending_ = false;
   PreprocessedCloud cloud;
   SIGHTLINE_TRY(device_preprocessor_->collect(cloud));
+  cloud.non_finite_points += uploaded_.non_finite_points;
+  cloud.ego_points += uploaded_.ego_points;
   take(cloud);
   prepared_.point_count = {};
   if (device_voxels_) take(device_voxels_->collect(cloud.points.count));
@@ -170,7 +230,7 @@ Status InputChain::collect() {
 }
 
 Status InputChain::settle(DropCounts& dropped) {
-  if (head_counts_points_) {
+  if (head_counts_points_ && !merger_->merges()) {
     dropped.non_finite_points =
         std::max<std::int64_t>(dropped.non_finite_points - dropped.no_return_points, 0);
   }
@@ -182,6 +242,7 @@ Status InputChain::settle(DropCounts& dropped) {
 
 /// Once the other stages have counted what they dropped.
 Status InputChain::judge(const ScanSamples& samples) {
+  if (merger_->merges()) return judge_merged(samples.model);
   DropCounts& dropped = prepared_.dropped;
   dropped.no_return_points = screener_->no_returns();
   if (!head_counts_points_) dropped.non_finite_points -= dropped.no_return_points;
@@ -190,22 +251,58 @@ Status InputChain::judge(const ScanSamples& samples) {
   return checks_ ? checks_->run(samples, dropped) : Status();
 }
 
+/// Each scan answers for the values that it was given, and the merged one for where it lies.
+Status InputChain::judge_merged(const CloudSample& merged) {
+  DropCounts& dropped = prepared_.dropped;
+  merger_->count_drops(dropped);
+  dropped.non_finite_points -= dropped.no_return_points;
+  if (!checks_) return {};
+  for (const ScanMerger::Sensor& sensor : merger_->sensors()) {
+    if (!sensor.takes_part) continue;
+    DropCounts own;
+    own.no_return_points = sensor.tally.screen.no_returns;
+    own.non_finite_points = sensor.scan.points.count - sensor.returns() - own.no_return_points;
+    SIGHTLINE_TRY(prefixed(sensor.operation, checks_->run({{sensor.scan.points}, {}}, own)));
+    if (merger_->sensors().size() > 1) SIGHTLINE_TRY(check_in_metres(sensor));
+  }
+  DropCounts together;
+  together.out_of_range_points = dropped.out_of_range_points;
+  return checks_->run({merged, merged}, together);
+}
+
+void InputChain::list_parts(std::int64_t scan_rows) {
+  parts_.clear();
+  for (const ScanMerger::Sensor& sensor : merger_->sensors()) {
+    if (!sensor.takes_part) continue;
+    ScanPart& part = parts_.emplace_back();
+    part.count = merger_->merges() ? sensor.counts.written : scan_rows;
+    const auto [x, y, z] = sensor.scan.rig_from_sensor.value_or(Pose()).translation;
+    for (int axis = 0; axis < 3; ++axis) part.sensor[axis] = model_from_rig_.moved(axis, x, y, z);
+  }
+}
+
 Status InputChain::check_suits_network() const {
+  if (merger_->merges()) return prefixed("pipeline", merger_->check_not_faint());
   if (!screener_ || is_pending_) return {};
   return prefixed("pipeline", screener_->check_not_faint(returns_));
 }
 
 /// Preprocessing fills in a missing intensity, which a network must not take for a real one.
-Status InputChain::check_has_intensity(const PointsView& scan) const {
-  if (!needs_intensity_ || scan.count == 0 || scan.field_count > kIntensityField) return {};
-  return invalid_argument(
-      "pipeline: points have {} values, expected a fourth for the intensity feature",
-      scan.field_count);
+Status InputChain::check_has_intensity() const {
+  if (!(merger_->merges() ? merged_needs_intensity_ : needs_intensity_)) return {};
+  for (const ScanMerger::Sensor& sensor : merger_->sensors()) {
+    const PointsView& scan = sensor.scan.points;
+    if (!sensor.takes_part || scan.count == 0 || scan.field_count > kIntensityField) continue;
+    return invalid_argument(
+        "{}: points have {} values, expected a fourth for the intensity feature",
+        sensor.config.name.empty() ? "pipeline" : sensor.operation, scan.field_count);
+  }
+  return {};
 }
 
 void InputChain::take(const PreprocessedCloud& cloud) {
   model_points_ = cloud.points;
-  prepared_.points = sequence_->passes_through() ? scan_ : cloud.points;
+  prepared_.points = passed_through() ? scan_ : cloud.points;
   prepared_.past_sweeps = cloud.past_sweeps;
   prepared_.dropped.non_finite_points = cloud.non_finite_points;
   prepared_.dropped.ego_points = cloud.ego_points;
@@ -277,10 +374,14 @@ void InputChain::abandon_frame() {
   // A kernel may still be reading the caller's cloud. The frame has its failure already.
   if (voxel_device(context_) != Device{}) (void)context_.synchronize();
   if (reached_preprocessor_) sequence_->undo_last_run();
+  merger_->undo_start();
   clear_prepared();
 }
 
-void InputChain::reset() { sequence_->reset(); }
+void InputChain::reset() {
+  merger_->reset();
+  sequence_->reset();
+}
 
 void InputChain::clear_prepared() {
   is_pending_ = false;

@@ -51,6 +51,11 @@ Status Pipeline::run(const Frame& frame, Detections& detections) {
   return impl_->run({{frame.stamp_ns, frame.world_from_sensor}, &frame}, detections);
 }
 
+Status Pipeline::run_clouds(const RigFrame& frame, Detections& detections) {
+  const Frame whole = frame_of_rig(frame);
+  return impl_->run({whole, &whole, {}, /*is_queued=*/false, &frame.scans}, detections);
+}
+
 Status Pipeline::run(const HeadTensors& tensors, Detections& detections) {
   return run(tensors, {}, detections);
 }
@@ -114,9 +119,12 @@ Status Pipeline::run_batch(const HeadTensors& tensors, const std::vector<FrameCo
   });
 }
 
-Status Pipeline::prepare(const Frame& frame) { return impl_->prepare(frame, nullptr); }
+Status Pipeline::prepare(const Frame& frame) { return impl_->prepare(frame, nullptr, nullptr); }
 Status Pipeline::prepare(const Frame& frame, FrameMemory& memory) {
-  return impl_->prepare(frame, &memory);
+  return impl_->prepare(frame, nullptr, &memory);
+}
+Status Pipeline::prepare_clouds(const RigFrame& frame, FrameMemory* memory) {
+  return impl_->prepare(frame_of_rig(frame), &frame.scans, memory);
 }
 const PreparedFrame& Pipeline::prepared() const { return impl_->input.prepared(); }
 void Pipeline::reset() { impl_->reset(); }

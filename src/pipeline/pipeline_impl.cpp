@@ -34,11 +34,12 @@ Status Pipeline::Impl::run_stages(const Entry& entry, Detections& detections) {
   FrameReport& report = detections;
   HeadFrame frame = entry.head;
   if (entry.cloud != nullptr) {
-    SIGHTLINE_TRY(
-        input.run(*entry.cloud, network.input_memory(), network.takes_counts_on_device()));
+    SIGHTLINE_TRY(input.run(*entry.cloud, entry.scans, network.input_memory(),
+                            network.takes_counts_on_device()));
     report.dropped = input.prepared().dropped;
     report.stage_times = input.prepared().stage_times;
     frame.points = &input.model_points();
+    frame.parts = &input.parts();
   }
 
   Stopwatch stopwatch;
@@ -134,8 +135,10 @@ Status Pipeline::Impl::check_none_enqueued() const {
   return invalid_argument("{}: a frame is enqueued, expected a call to collect first", kOperation);
 }
 
-Status Pipeline::Impl::prepare(const Frame& frame, FrameMemory* memory) {
-  return run_or_undo([&] { return input.run(frame, memory); }, [&] { input.abandon_frame(); });
+Status Pipeline::Impl::prepare(const Frame& frame, const std::vector<Scan>* scans,
+                               FrameMemory* memory) {
+  return run_or_undo([&] { return input.run(frame, scans, memory); },
+                     [&] { input.abandon_frame(); });
 }
 
 Status Pipeline::Impl::propose(Source& source, const HeadFrame* frame, Stopwatch& stopwatch,

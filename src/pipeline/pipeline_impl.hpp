@@ -24,6 +24,8 @@ class Pipeline::Impl {
     const Frame* cloud = nullptr;
     HeadFrame head = {};
     bool is_queued = false;
+    /// If set, they take the place of the cloud's own points.
+    const std::vector<Scan>* scans = nullptr;
   };
 
   Impl(PipelineConfig settings, Context where);
@@ -38,7 +40,7 @@ class Pipeline::Impl {
   Status run(const Entry& entry, Detections& detections);
   Status enqueue(const HeadTensors& tensors, std::optional<std::int64_t> index);
   Status collect(const FrameContext& frame, Detections& detections);
-  Status prepare(const Frame& frame, FrameMemory* memory);
+  Status prepare(const Frame& frame, const std::vector<Scan>* scans, FrameMemory* memory);
   Result<std::int64_t> batch_size(const HeadTensors& tensors) const;
   void reset();
 

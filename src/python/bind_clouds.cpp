@@ -8,6 +8,7 @@
 
 #include "python/bindings.hpp"
 #include "python/cloud_decoder.hpp"
+#include "python/scans.hpp"
 
 namespace sightline::python {
 namespace {
@@ -68,6 +69,12 @@ io::DecodedCloud decoded_cloud_of(nb::handle decoded) {
 
 void bind_clouds(nb::module_& module) {
   define(module, "read_cloud", &read_cloud);
+  module.def("is_time_field", [](nb::handle name) { return is_time_field(text_of(name, "name")); });
+  module.def(
+      "twist_between", [](const PoseArrays& earlier, const PoseArrays& later, nb::handle seconds) {
+        return arrays_of(value_of(
+            twist_between(pose_of(earlier), pose_of(later), argument<double>(seconds, "seconds"))));
+      });
   module.def("find_point_fields", [](nb::handle names) {
     return value_in("points", io::find_point_fields(texts_of(names, "fields")));
   });

@@ -36,6 +36,17 @@ nb::bytes find_file(const std::filesystem::path& argument,
   return nb::bytes(value_of(std::move(found)).c_str());
 }
 
+nb::list sensors_of(const PipelineConfig& config) {
+  nb::list sensors;
+  for (const SensorConfig& sensor : config.sensors) {
+    const std::optional<Pose>& mount = sensor.model_from_sensor;
+    sensors.append(nb::make_tuple(to_python(sensor.name), to_python(sensor.topic),
+                                  mount ? nb::cast(arrays_of(*mount)) : nb::none(),
+                                  sensor.max_offset));
+  }
+  return sensors;
+}
+
 }  // namespace
 
 void bind_config(nb::module_& module) {
@@ -44,6 +55,7 @@ void bind_config(nb::module_& module) {
       .def_prop_ro("backend", [](Config self) { return self.runtime.backend; })
       .def_prop_ro("classes", [](Config self) { return to_python(self.classes); })
       .def_prop_ro("past_sweeps", [](Config self) { return self.preprocess.past_sweeps; })
+      .def_prop_ro("sensors", &sensors_of)
       .def_prop_ro("has_tracker", [](Config self) { return self.tracker.has_value(); })
       .def_prop_ro("output_frame",
                    [](Config self) { return std::string(to_string(self.output.frame)); })

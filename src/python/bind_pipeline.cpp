@@ -19,6 +19,7 @@
 #include "python/named_tensors.hpp"
 #include "python/prepared_frames.hpp"
 #include "python/results.hpp"
+#include "python/scans.hpp"
 #include "sightline/io/source_tables.hpp"
 #include "sightline/onnx.hpp"
 #include "sightline/pipeline.hpp"
@@ -85,9 +86,10 @@ class SharedPipeline {
 
   const std::vector<std::string>& tensor_names() const { return reader_.names(); }
 
-  nb::dict run_points(const InputArray& points, const Layout& layout, const FrameArrays& frame,
-                      nb::handle network, nb::handle allocate, nb::handle keep_candidates) {
-    const Frame scan(points_of(points, layout), context_of(frame));
+  nb::dict run_clouds(const RigArrays& arrays, nb::handle network, nb::handle allocate,
+                      nb::handle keep_candidates) {
+    const NamedScans scans(arrays, config_.sensors);
+    const RigFrame& scan = scans.frame();
     Engine& held = engine();
     const std::lock_guard turn(held.turns);
     if (!network.is_none()) {
@@ -185,12 +187,11 @@ class SharedPipeline {
     return nb::make_tuple(results, tensors.first);
   }
 
-  nb::dict prepare(const InputArray& points, const Layout& layout, const FrameArrays& frame,
-                   nb::handle allocate) {
-    const Frame scan(points_of(points, layout), context_of(frame));
+  nb::dict prepare(const RigArrays& arrays, nb::handle allocate) {
+    const NamedScans scans(arrays, config_.sensors);
     Engine& held = engine();
     const std::lock_guard turn(held.turns);
-    return held.frames.prepare(held.pipeline, scan, allocate);
+    return held.frames.prepare(held.pipeline, scans.frame(), allocate);
   }
 
   void reset() {
@@ -255,10 +256,18 @@ class SharedPipeline {
     return quantizations ? reader_.read(mapping, *quantizations) : reader_.read(mapping);
   }
 
+  static Status run_frame(Engine& held, const RigFrame& frame) {
+    return held.pipeline.run_clouds(frame, held.detections);
+  }
+  template <class... Input>
+  static Status run_frame(Engine& held, const Input&... input) {
+    return held.pipeline.run(input..., held.detections);
+  }
+
   template <class Release = WithoutGil, class... Input>
   nb::dict run(Engine& held, nb::handle keep_candidates, const Input&... input) const {
     const bool keeps = flag_argument(keep_candidates, "keep_candidates");
-    run_without_gil<Release>([&] { return held.pipeline.run(input..., held.detections); });
+    run_without_gil<Release>([&] { return run_frame(held, input...); });
     held.has_run = true;
     return result_of(held, keeps);
   }
@@ -298,7 +307,7 @@ void bind_pipeline(nb::module_& module) {
   pipeline.def("set", &SharedPipeline::set);
   pipeline.def("has_run", &SharedPipeline::has_run);
   define(pipeline, "prepare", &SharedPipeline::prepare);
-  define(pipeline, "run_points", &SharedPipeline::run_points);
+  define(pipeline, "run_clouds", &SharedPipeline::run_clouds);
   define(pipeline, "run_tensors", &SharedPipeline::run_tensors);
   define(pipeline, "enqueue", &SharedPipeline::enqueue);
   define(pipeline, "collect", &SharedPipeline::collect);

@@ -1,11 +1,12 @@
 #include "python/prepared_frames.hpp"
 
 #include "python/results.hpp"
+#include "python/scans.hpp"
 
 namespace sightline::python {
 
-nb::dict PreparedFrames::prepare(Pipeline& pipeline, const Frame& scan, nb::handle allocate) {
-  run_without_gil([&] { return pipeline.prepare(scan, *this); });
+nb::dict PreparedFrames::prepare(Pipeline& pipeline, const RigFrame& scans, nb::handle allocate) {
+  run_without_gil([&] { return pipeline.prepare_clouds(scans, this); });
   return fields_of(pipeline.prepared(), pipeline.config(), Results(pipeline.context(), allocate));
 }
 
@@ -34,6 +35,7 @@ nb::dict PreparedFrames::fields_of(const PreparedFrame& frame, const PipelineCon
     fields["pillar_features"] = array_of(frame.pillar_features, Part::kPillarFeatures);
   }
   fields["past_sweeps"] = frame.past_sweeps;
+  if (frame.twist) fields["twist"] = arrays_of(*frame.twist);
   add_report(fields, frame.dropped, frame.stage_times);
   return fields;
 }

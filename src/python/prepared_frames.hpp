@@ -13,7 +13,7 @@ namespace sightline::python {
 class PreparedFrames : public FrameMemory {
  public:
   /// `allocate` is that of Results.
-  nb::dict prepare(Pipeline& pipeline, const Frame& scan, nb::handle allocate);
+  nb::dict prepare(Pipeline& pipeline, const RigFrame& scans, nb::handle allocate);
   /// `points` is None if they passed through. `kept_points` may stand for `voxels`.
   nb::dict fields_of(const PreparedFrame& frame, const PipelineConfig& config,
                      const Results& results);

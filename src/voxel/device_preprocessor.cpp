@@ -19,7 +19,7 @@ Status DevicePreprocessor::allocate(std::int64_t points) {
 
 Result<DeviceCloud> DevicePreprocessor::enqueue(const Frame& frame, const PointScreen* screen,
                                                 bool takes_samples) {
-  SIGHTLINE_TRY(start(frame));
+  SIGHTLINE_TRY(start(frame, frame.points.count));
   scan_points_ = frame.points.count;
   const PointsView read = screened_fields(frame.points);
   ScanJob job{read, screened_type(read), screen, takes_samples};

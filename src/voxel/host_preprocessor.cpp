@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/context_access.hpp"
+#include "voxel/scan_merger.hpp"
 #include "voxel/staging.hpp"
 
 namespace sightline {
@@ -62,15 +63,21 @@ void HostPreprocessor::write_sweeps(const SweepPlan& merged, std::int64_t first,
 }
 
 /// The sweeps start where the scan would end if it lost no point, so they need not wait for it.
-void HostPreprocessor::write_cloud(const PointsView& points, float* start,
-                                   PreprocessedCloud& cloud) {
+template <class WriteScan>
+void HostPreprocessor::write_cloud(std::int64_t points, const WriteScan& write_scan,
+                                   FrameMemory* room, PreprocessedCloud& cloud) {
   const SweepPlan& merged = plan();
+  float* start = output_.data();
+  if (room != nullptr) {
+    const Dims shape{merged.most_points(points), kRecordFields};
+    start = static_cast<float*>(room_in(*room, FrameMemory::Part::kPoints, shape).data);
+  }
   const cpu::SweepColumns memory = columns_of(merged.own_slot);
-  float* const sweeps = start + points.count * kRecordFields;
+  float* const sweeps = start + points * kRecordFields;
   ScanCounts counts;
   std::int64_t merged_points = write_sweeps_beside(merged, sweeps, [&] {
-    counts = cpu::write_scan(rule(), points, start, merged.own_slot >= 0 ? &memory : nullptr);
-    if (counts.written == points.count || (merged.sweeps.empty() && merged.repeats == 0)) return;
+    counts = write_scan(start, merged.own_slot >= 0 ? &memory : nullptr);
+    if (counts.written == points || (merged.sweeps.empty() && merged.repeats == 0)) return;
     start = std::copy_backward(start, start + counts.written * kRecordFields, sweeps);
   });
   if (merged.repeats > 0) {
@@ -79,22 +86,31 @@ void HostPreprocessor::write_cloud(const PointsView& points, float* start,
     merged_points = write_sweeps_beside(repeated_, sweeps, [] {});
   }
   cloud.points = PointsView::from_floats(start, counts.written + merged_points, kRecordFields);
-  finish(points.count, counts, cloud);
+  finish(points, counts, cloud);
 }
 
 Status HostPreprocessor::run(const Frame& frame, PreprocessedCloud& cloud, FrameMemory* memory) {
   cloud = {};
-  SIGHTLINE_TRY(start(frame));
+  SIGHTLINE_TRY(start(frame, frame.points.count));
   if (passes_through()) {
     cloud.points = frame.points;
     return {};
   }
-  float* records = output_.data();
-  if (memory != nullptr) {
-    const Dims shape{plan().most_points(frame.points.count), kRecordFields};
-    records = static_cast<float*>(room_in(*memory, FrameMemory::Part::kPoints, shape).data);
-  }
-  write_cloud(frame.points, records, cloud);
+  const auto write_scan = [&](float* records, const cpu::SweepColumns* columns) {
+    return cpu::write_scan(rule(), frame.points, records, columns);
+  };
+  write_cloud(frame.points.count, write_scan, memory, cloud);
+  return {};
+}
+
+Status HostPreprocessor::run(const FrameContext& frame, ScanMerger& merger,
+                             PreprocessedCloud& cloud, FrameMemory* memory) {
+  cloud = {};
+  SIGHTLINE_TRY(start(Frame({}, frame), merger.points()));
+  const auto write_scan = [&](float* records, const cpu::SweepColumns* columns) {
+    return merger.write(rule(), records, columns);
+  };
+  write_cloud(merger.points(), write_scan, memory, cloud);
   return {};
 }
 

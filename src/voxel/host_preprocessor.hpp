@@ -11,17 +11,24 @@
 
 namespace sightline {
 
+class ScanMerger;
+
 class HostPreprocessor final : public ScanSequence {
  public:
   using ScanSequence::ScanSequence;
 
   /// As Preprocessor::run, but only a cloud that passes through may lie on a device.
   Status run(const Frame& frame, PreprocessedCloud& cloud, FrameMemory* memory);
+  /// The same for the merger's scan, in one pass with its own work. It must not pass through.
+  Status run(const FrameContext& frame, ScanMerger& merger, PreprocessedCloud& cloud,
+             FrameMemory* memory);
 
  private:
   Status allocate(std::int64_t points) override;
   cpu::SweepColumns columns_of(int slot);
-  void write_cloud(const PointsView& points, float* start, PreprocessedCloud& cloud);
+  template <class WriteScan>
+  void write_cloud(std::int64_t points, const WriteScan& write_scan, FrameMemory* room,
+                   PreprocessedCloud& cloud);
   template <class Work>
   std::int64_t write_sweeps_beside(const SweepPlan& merged, float* records, const Work& other_work);
   void write_sweeps(const SweepPlan& merged, std::int64_t first, std::int64_t end, float* records);

@@ -84,6 +84,7 @@ PointScreener::PointScreener(const PreprocessOptions& options, bool reads_intens
                              bool reads_time_lag, Context context)
     : screen_{reads_intensity, reads_time_lag},
       intensity_scale_(options.intensity_scale),
+      stated_scale_(options.intensity_scale),
       intensity_range_(options.intensity_range),
       context_(std::move(context)) {
   if (!intensity_range_) return;
@@ -92,6 +93,17 @@ PointScreener::PointScreener(const PreprocessOptions& options, bool reads_intens
   screen_.far_below = (least - span) / intensity_scale_;
   screen_.far_above = (greatest + span) / intensity_scale_;
   screen_.bright_above = (least + span * kBrightShare) / intensity_scale_;
+}
+
+PointScreener PointScreener::of_sensor(const SensorConfig& sensor) const {
+  PreprocessOptions options;
+  options.intensity_scale = intensity_scale_ * sensor.intensity_scale;
+  options.intensity_range = intensity_range_;
+  PointScreener screener(options, screen_.reads_intensity, screen_.reads_time_lag, context_);
+  if (sensor.name.empty()) return screener;
+  screener.stated_scale_ = sensor.intensity_scale;
+  screener.scale_key_ = fmt::format("sensors.{}.intensity_scale", sensor.name);
+  return screener;
 }
 
 void PointScreener::reserve_rows(std::int64_t points, DataType type) {
@@ -141,10 +153,11 @@ Status PointScreener::check_not_far_off(std::int64_t returns) const {
   if (!intensity_range_ || returns <= 0 || far_off * kPointsPerFarOff <= returns) return {};
   const auto [least, greatest] = *intensity_range_;
   const double full_scale = greatest >= 255 || intensity_scale_ * 255 <= 2 * greatest ? 65535 : 255;
-  return bad_setting("preprocess.intensity_scale", intensity_scale_,
+  return bad_setting(scale_key_, stated_scale_,
                      "one that brings the cloud's intensities into preprocess.intensity_range, {} "
                      "to {}: {} of {} points are far outside it. For 0 to {} it is {:.7g}",
-                     least, greatest, far_off, returns, full_scale, greatest / full_scale);
+                     least, greatest, far_off, returns, full_scale,
+                     greatest / full_scale * (stated_scale_ / intensity_scale_));
 }
 
 Status PointScreener::check_not_faint(std::int64_t returns) const {
@@ -153,10 +166,10 @@ Status PointScreener::check_not_faint(std::int64_t returns) const {
     return {};
   }
   const auto [least, greatest] = *intensity_range_;
-  return bad_setting("preprocess.intensity_scale", intensity_scale_,
+  return bad_setting(scale_key_, stated_scale_,
                      "one that spreads the cloud's intensities over preprocess.intensity_range, {} "
                      "to {}. They span 0 to 1, for which it is {}",
-                     least, greatest, greatest);
+                     least, greatest, greatest * (stated_scale_ / intensity_scale_));
 }
 
 }  // namespace sightline

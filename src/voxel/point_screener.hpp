@@ -4,10 +4,12 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "core/scratch.hpp"
 #include "kernels/common/point_screen.hpp"
 #include "sightline/preprocess.hpp"
+#include "sightline/sensors.hpp"
 
 namespace sightline {
 
@@ -24,6 +26,9 @@ class PointScreener {
   /// The flags say whether the model reads these values of a point.
   PointScreener(const PreprocessOptions& options, bool reads_intensity, bool reads_time_lag,
                 Context context);
+
+  /// One for the scans of this sensor, whose intensities are scaled twice.
+  PointScreener of_sensor(const SensorConfig& sensor) const;
 
   void reserve(std::int64_t points) { reserve_rows(points, DataType::kFloat32); }
 
@@ -46,7 +51,10 @@ class PointScreener {
   void reserve_rows(std::int64_t points, DataType type);
 
   PointScreen screen_;
+  /// Of all scales together; and the one that a failure asks to change, with its key.
   float intensity_scale_;
+  float stated_scale_;
+  std::string scale_key_ = "preprocess.intensity_scale";
   std::optional<std::array<float, 2>> intensity_range_;
   Context context_;
   ScreenTally tally_{};

@@ -12,4 +12,9 @@ RigidTransform to_transform(const Pose& pose);
 RigidTransform model_from_past(const Pose& model_from_sensor, const Pose& world_from_sensor,
                                const Pose& world_from_past);
 
+/// Gives a_from_b, of two valid poses in one frame.
+Pose relative_pose(const Pose& world_from_a, const Pose& world_from_b);
+/// As twist_between, of arguments that are valid.
+Twist screw_between(const Pose& world_from_earlier, const Pose& world_from_later, double seconds);
+
 }  // namespace sightline

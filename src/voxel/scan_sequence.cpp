@@ -43,7 +43,9 @@ Pose from_anchor(Pose pose, const std::optional<std::array<double, 3>>& anchor) 
   return pose;
 }
 
-ScanRule rule_of(const PreprocessOptions& options) {
+}  // namespace
+
+ScanRule scan_rule_of(const PreprocessOptions& options) {
   ScanRule rule;
   rule.anchor = anchor_of(options.model_from_sensor);
   rule.model_from_sensor = to_transform(from_anchor(options.model_from_sensor, rule.anchor));
@@ -60,12 +62,21 @@ ScanRule rule_of(const PreprocessOptions& options) {
   return rule;
 }
 
-}  // namespace
+Status check_scan(std::string_view operation, const PreprocessOptions& options,
+                  const PointsView& points, Device device) {
+  SIGHTLINE_TRY(check_points(operation, points, device));
+  if (options.time_lag != TimeLag::kInput || points.count == 0 ||
+      points.field_count > kTimeLagField) {
+    return {};
+  }
+  return invalid_argument("{}: points have {} fields, expected a fifth, since time_lag is 'input'",
+                          operation, points.field_count);
+}
 
 ScanSequence::ScanSequence(const PreprocessOptions& options, Context context)
     : options_(options),
       context_(std::move(context)),
-      rule_(rule_of(options)),
+      rule_(scan_rule_of(options)),
       mount_(from_anchor(options.model_from_sensor, rule_.anchor)),
       capacity_(kPreprocessOperation, "points", kMaxPoints / (options.past_sweeps + 1)),
       history_(options.past_sweeps) {
@@ -73,7 +84,7 @@ ScanSequence::ScanSequence(const PreprocessOptions& options, Context context)
 }
 
 bool ScanSequence::passes_through(const PreprocessOptions& options) {
-  return passes_through(options, rule_of(options));
+  return passes_through(options, scan_rule_of(options));
 }
 
 bool ScanSequence::passes_through(const PreprocessOptions& options, const ScanRule& rule) {
@@ -90,12 +101,11 @@ void ScanSequence::reset() {
   history_.clear();
 }
 
-Status ScanSequence::start(const Frame& frame) {
+Status ScanSequence::start(const Frame& frame, std::int64_t points) {
   if (std::exchange(has_uncommitted_scan_, false)) history_.commit();
   SIGHTLINE_TRY(check(frame));
   if (passes_through()) return {};
-  SIGHTLINE_TRY(
-      capacity_.admit(frame.points.count, [&](std::int64_t room) { return allocate(room); }));
+  SIGHTLINE_TRY(capacity_.admit(points, [&](std::int64_t room) { return allocate(room); }));
 
   joins_history_ = start_sweep(frame);
   std::vector<MergedSweep>& sweeps = plan_.sweeps;
@@ -120,14 +130,7 @@ void ScanSequence::finish(std::int64_t points, const ScanCounts& counts, Preproc
 }
 
 Status ScanSequence::check(const Frame& frame) const {
-  const PointsView& points = frame.points;
-  SIGHTLINE_TRY(check_points(kPreprocessOperation, points, voxel_device(context_)));
-  if (options_.time_lag == TimeLag::kInput && points.count > 0 &&
-      points.field_count <= kTimeLagField) {
-    return invalid_argument(
-        "{}: points have {} fields, expected a fifth, since time_lag is 'input'",
-        kPreprocessOperation, points.field_count);
-  }
+  SIGHTLINE_TRY(check_scan(kPreprocessOperation, options_, frame.points, voxel_device(context_)));
   if (options_.past_sweeps == 0 || !frame.world_from_sensor) return {};
   return check_pose("preprocess", "world_from_sensor", *frame.world_from_sensor);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "core/capacity.hpp"
 #include "kernels/common/scan_rule.hpp"
@@ -9,6 +10,12 @@
 #include "voxel/sweep_history.hpp"
 
 namespace sightline {
+
+/// For valid options.
+ScanRule scan_rule_of(const PreprocessOptions& options);
+/// Fails unless the points are on the host or `device`, and have what the options read.
+Status check_scan(std::string_view operation, const PreprocessOptions& options,
+                  const PointsView& points, Device device);
 
 /// The base of a stage that holds the points, on the host or a device. The options are valid, and
 /// the public functions are a Preprocessor's, but reserve() must come before the first frame. Any
@@ -31,8 +38,9 @@ class ScanSequence {
   /// For scans of so many points. What is remembered stays.
   virtual Status allocate(std::int64_t points) = 0;
 
-  /// Checks the frame and, unless it passes through, makes room for it and sets plan().
-  Status start(const Frame& frame);
+  /// Checks the frame and, unless it passes through, makes room for a scan of `points` and sets
+  /// plan().
+  Status start(const Frame& frame, std::int64_t points);
   /// Takes the counts of the scan, which has `points`, and sets all of `cloud` but its points.
   void finish(std::int64_t points, const ScanCounts& counts, PreprocessedCloud& cloud);
 

@@ -99,6 +99,18 @@ class Value {
     for (TreeNode& entry : node_.children) child(entry).read(target[entry.key], how...);
   }
 
+  /// The same in the document's order, as a list whose elements have a `name`.
+  template <class T, class... How>
+  void read_named(std::vector<T>& target, const How&... how) {
+    target.clear();
+    if (node_.kind == TreeNode::Kind::kNull || !expect(TreeNode::Kind::kMap, "names with values"))
+      return;
+    for (TreeNode& entry : node_.children) {
+      target.emplace_back().name = entry.key;
+      child(entry).read(target.back(), how...);
+    }
+  }
+
   /// Reports "path is value, expected `rule`".
   void refuse(std::string_view rule);
   /// Reports "path: message".

@@ -23,6 +23,7 @@ from sightline._pipeline import Pipeline
 from sightline._pose import Pose
 from sightline._prepared import PreparedFrame
 from sightline._results import Detections
+from sightline._scans import Scan, SensorInfo, Twist
 from sightline._tables import read_boxes, write_boxes
 from sightline._track_files import write_kitti_tracks, write_nuscenes_tracks
 from sightline._tracker import Tracker
@@ -43,10 +44,13 @@ __all__ = [
     "PortCheck",
     "Pose",
     "PreparedFrame",
+    "Scan",
     "Scores",
+    "SensorInfo",
     "StageCheck",
     "Tracker",
     "Tuning",
+    "Twist",
     "VotedBoxes",
     "available_backends",
     "check_port",

@@ -24,6 +24,8 @@ class PointCloud:
     points: HostArray
     #: The columns: "x", "y", "z", then "intensity" if there is one, then any others.
     fields: tuple[str, ...]
+    #: [N]: the time field in full, if there is one. It is read in place of that field's column.
+    times: HostArray | None = None
 
     def __post_init__(self) -> None:
         vars(self).update(points=marked(self.points, self.fields))

@@ -61,6 +61,12 @@ def marked(points: HostArray, fields: tuple[str, ...]) -> HostArray:
     return points
 
 
+def column_names(points: Duck) -> list[str]:
+    """Those of a table of Arrow, or a data frame of pandas or Polars. Empty for anything else."""
+    names = list(getattr(points, "column_names", ()) or getattr(points, "columns", ()))
+    return names if all(isinstance(name, str) for name in names) else []
+
+
 def without_other_fields(points: Duck) -> Duck:
     """An array whose fourth column is the intensity, as far as its own names or mark tell."""
     if type(points) is np.ndarray:
@@ -68,9 +74,8 @@ def without_other_fields(points: Duck) -> Duck:
     if isinstance(points, MarkedPoints):
         plain = np.asarray(points)
         return plain[:, :_INTENSITY] if points.lacks_intensity and plain.ndim == 2 else plain
-    # A table of Arrow, or a data frame of pandas or Polars.
-    names = list(getattr(points, "column_names", ()) or getattr(points, "columns", ()))
-    if not names or not all(isinstance(name, str) for name in names):
+    names = column_names(points)
+    if not names:
         return points
     columns = _core.find_point_fields(names)
     if columns == [0, 1, 2, _INTENSITY]:

@@ -6,12 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, SupportsIndex, TypeAlias, overload
+from typing import Any, SupportsIndex, TypeAlias, cast, overload
 
 from sightline import _core
 from sightline._arguments import FilePath, as_path, wrong_type
 from sightline._arrays import as_candidates, like
-from sightline._clouds import PointCloud, as_cloud, points_in
 from sightline._columns import Column, Extras
 from sightline._configs import ConfigLike, as_key, read_config
 from sightline._core import any_may_be_on_cuda, any_value_may_be_on_cuda
@@ -25,6 +24,7 @@ from sightline._head_tensors import (
     on_device,
     require_mapping,
 )
+from sightline._intensity import column_names
 from sightline._kinds import Array, ArrayOf, Duck, HostArray, Kind
 from sightline._onnx import require_library
 from sightline._pose import (
@@ -39,6 +39,7 @@ from sightline._pose import (
 )
 from sightline._prepared import PreparedFrame, as_prepared_frame
 from sightline._results import Detections, as_detections
+from sightline._scans import Cloud, Clouds, Scans, SensorInfo, Twist, sensors_of
 from sightline._tables import as_native
 from sightline.convert import apply_pose, compose, inverse
 
@@ -140,6 +141,7 @@ class Pipeline:
         self._native_on = lru_cache(MOST_STREAMS)(partial(_make_native, config))
         self._tracks = config.has_tracker
         self._output_frame = config.output_frame
+        self._sensors = sensors_of(config)
         self._detector = detector_of(config)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -153,6 +155,11 @@ class Pipeline:
     def classes(self) -> list[str]:
         """The name of each label."""
         return list(self._classes)
+
+    @property
+    def sensors(self) -> dict[str, SensorInfo]:
+        """The config's, by name, in the order in which their scans are merged."""
+        return dict(self._sensors)
 
     @property
     def tensor_names(self) -> list[str]:
@@ -194,7 +201,7 @@ class Pipeline:
             return self._text.value_at(self._overrides, key)
 
     def reset(self) -> None:
-        """Forgets all past sweeps and tracks, for a new sequence."""
+        """Forgets all past sweeps, poses and tracks, for a new sequence."""
         self._native.reset()
         if self._sweeps is not None:
             self._sweeps[0].reset()
@@ -202,28 +209,30 @@ class Pipeline:
 
     def prepare(
         self,
-        points: ArrayOf[Kind] | PointCloud,
+        points: Cloud[Kind] | Clouds[Kind],
         *,
         stamp_ns: SupportsIndex | None = None,
         world_from_sensor: PoseLike | None = None,
+        twist: Twist | None = None,
     ) -> PreparedFrame[Kind]:
         """Takes a cloud through preprocessing, voxels and pillar features, for your own network.
 
-        The arguments are those of `run`, which then takes the network's tensors.
+        The arguments are those of `run` or `run_clouds`. `run` then takes the network's tensors.
         """
-        context = self._cloud_context(stamp_ns, world_from_sensor)
-        cloud = points_in(points)
-        native, _, cuda = self._route_cloud(cloud)
-        rows, layout = as_cloud(cloud, cuda)
-        fields = native.prepare(rows, layout, context, cuda.empty if cuda else None)
-        return as_prepared_frame(fields, cloud, cuda)
+        by_sensor = isinstance(points, Mapping) and not column_names(points)
+        scans = Scans(cast("Clouds[Duck]", points if by_sensor else {"": points}))
+        context = self._cloud_context(scans, stamp_ns, world_from_sensor)
+        native, _, cuda = self._route_clouds(scans)
+        fields = native.prepare(scans.as_rig(context, twist, cuda), cuda.empty if cuda else None)
+        return as_prepared_frame(fields, scans.first, cuda)
 
     def run(
         self,
-        frame: ArrayOf[Kind] | PointCloud | Tensors[Kind],
+        frame: Cloud[Kind] | Tensors[Kind],
         *,
         stamp_ns: SupportsIndex | None = None,
         world_from_sensor: PoseLike | None = None,
+        twist: Twist | None = None,
         quantization: Quantization | None = None,
         keep_candidates: bool = False,
     ) -> Detections[Kind]:
@@ -231,12 +240,15 @@ class Pipeline:
 
         Args:
             frame: Points as [N, 3 or more]: x, y, z, then intensity. Or a `PointCloud`, a NumPy
-                structured array or a data frame, with fields of those names. Or the head's tensors
-                by name, such as a dict or an opened .npz file, whose other entries are ignored.
+                structured array or a data frame, with fields of those names. Or a `Scan` of any of
+                these. Or the head's tensors by name, such as a dict or an opened .npz file, whose
+                other entries are ignored.
             stamp_ns: When the frame was taken. It and the pose come back on the result, and
                 `preprocess.past_sweeps` needs both. A `tracker` reads them too.
             world_from_sensor: A `Pose` or a 4 x 4 matrix, which takes the sensor's frame into one
                 that stands still, such as map or odom.
+            twist: The sensor's motion, for which points that have a time are corrected. By
+                default it is the motion from the last frame's pose to this frame's.
             quantization: A scale, or a scale and a zero point, by the name of an int8 or uint8
                 tensor. It comes before the config's.
             keep_candidates: Also gives the result's `candidates` and `removed`.
@@ -256,16 +268,47 @@ class Pipeline:
             raise TypeError("quantization: the frame is a cloud, expected a mapping of tensors")
         if isinstance(frame, Detections):
             raise TypeError("frame: it is a table of boxes, which goes to run_boxes(table)")
-        context = self._cloud_context(stamp_ns, world_from_sensor)
-        cloud = points_in(frame)
-        native, target, cuda = self._route_cloud(cloud)
+        scans = Scans({"": frame})
+        context = self._cloud_context(scans, stamp_ns, world_from_sensor)
+        return self._run_scans(scans, context, twist, keep_candidates)
+
+    def run_clouds(
+        self,
+        clouds: Clouds[Kind],
+        *,
+        stamp_ns: SupportsIndex | None = None,
+        world_from_sensor: PoseLike | None = None,
+        twist: Twist | None = None,
+        keep_candidates: bool = False,
+    ) -> Detections[Kind]:
+        """Detects boxes in the merged scans of the config's `sensors`.
+
+        Args:
+            clouds: By sensor, any cloud that `run` takes, in that sensor's own frame. A sensor that
+                is left out or None is counted in `dropped["missing_scans"]`.
+            stamp_ns: The moment to which all points are brought. By default it is the latest stamp
+                of a `Scan`.
+            world_from_sensor: The rig's pose at that moment. The rig's frame is the model's, unless
+                `preprocess.model_from_sensor` leads from the one to the other.
+            twist: As in `run`, of the rig's frame.
+            keep_candidates: As in `run`.
+        """
+        if not isinstance(clouds, Mapping):
+            raise wrong_type("clouds", clouds, "a mapping from sensors' names to their clouds")
+        scans = Scans(clouds)
+        context = self._cloud_context(scans, stamp_ns, world_from_sensor)
+        return self._run_scans(scans, context, twist, keep_candidates)
+
+    def _run_scans(
+        self, scans: Scans, context: FrameContext, twist: Twist | None, keep_candidates: bool
+    ) -> Detections[Duck]:
+        native, target, cuda = self._route_clouds(scans)
         network = None
         if self._network is not None:
-            network = partial(self._call_network, self._network, cloud, target, cuda)
-        rows, layout = as_cloud(cloud, cuda)
-        allocate = cuda.empty if cuda else None
-        fields = native.run_points(rows, layout, context, network, allocate, keep_candidates)
-        return as_detections(self._detector, fields, cloud, cuda)
+            network = partial(self._call_network, self._network, scans.first, target, cuda)
+        rig = scans.as_rig(context, twist, cuda)
+        fields = native.run_clouds(rig, network, cuda.empty if cuda else None, keep_candidates)
+        return as_detections(self._detector, fields, scans.first, cuda)
 
     def enqueue(self, tensors: Tensors[Kind], *, quantization: Quantization | None = None) -> None:
         """Starts on one frame of the head's tensors without waiting, for `collect` to finish.
@@ -449,9 +492,10 @@ class Pipeline:
         self._native, self._target = self._native_on(target), target
         return self._native
 
-    def _route_cloud(self, points: Array) -> tuple[_core.Pipeline, Stream | None, Cuda | None]:
+    def _route_clouds(self, scans: Scans) -> tuple[_core.Pipeline, Stream | None, Cuda | None]:
         """A sequence stays where its sweeps are. A cloud from elsewhere goes through the host."""
-        cuda = cuda_for(self._backend, ("points",), points)
+        names = (name or "points" for name in scans.points)
+        cuda = cuda_for(self._backend, names, *scans.points.values())
         target = cuda.target if cuda else self._target
         native, target = self._sweeps or (self._native_for(target), target)
         if self._keeps_sweeps:
@@ -491,12 +535,14 @@ class Pipeline:
     def _takes_no_tensors(tensors: object) -> TypeError:
         return TypeError(
             f"frame: type is {type(tensors).__name__}, but only an anchor, center or query head "
-            "reads tensors; points go to run(points), and ready-made boxes go to "
-            "run_boxes(boxes, scores, labels)"
+            "reads tensors; points go to run(points), several sensors' to run_clouds(clouds), and "
+            "ready-made boxes go to run_boxes(boxes, scores, labels)"
         )
 
-    def _cloud_context(self, stamp_ns: SupportsIndex | None, pose: PoseLike | None) -> FrameContext:
-        if self._warns_of_no_pose and (stamp_ns is None or pose is None):
+    def _cloud_context(
+        self, scans: Scans, stamp_ns: SupportsIndex | None, pose: PoseLike | None
+    ) -> FrameContext:
+        if self._warns_of_no_pose and (pose is None or (stamp_ns is None and not scans.has_stamp)):
             self._warns_of_no_pose = False
             missing = "world_from_sensor" if pose is None else "stamp_ns"
             warnings.warn(

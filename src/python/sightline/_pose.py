@@ -36,14 +36,14 @@ class Pose:
         translation: Numbers | HostArray = (0.0, 0.0, 0.0),
     ) -> "Pose":
         """Turns by these radians about the fixed x, y and z in that order, as ROS and URDF do."""
-        angles = _as_numbers([roll, pitch, yaw], "roll, pitch and yaw", 3)
+        angles = as_numbers([roll, pitch, yaw], "roll, pitch and yaw", 3)
         return cls(translation, tuple(_core.rotation_from_rpy(*angles)))
 
 
 PoseLike: TypeAlias = Pose | Array
 
 
-def _as_numbers(value: Array, name: str, count: int) -> list[float]:
+def as_numbers(value: Array, name: str, count: int) -> list[float]:
     array = on_host(value, name)
     if array.shape != (count,):
         raise ValueError(f"{name}: shape is {list(array.shape)}, expected [{count}]")
@@ -53,8 +53,8 @@ def _as_numbers(value: Array, name: str, count: int) -> list[float]:
 def as_pose(pose: PoseLike, name: str) -> PoseLists:
     if isinstance(pose, Pose):
         return (
-            _as_numbers(pose.translation, "translation", 3),
-            _as_numbers(pose.rotation_wxyz, "rotation_wxyz", 4),
+            as_numbers(pose.translation, "translation", 3),
+            as_numbers(pose.rotation_wxyz, "rotation_wxyz", 4),
         )
     expected = "expected a Pose or a 4 x 4 matrix"
     try:
@@ -70,7 +70,7 @@ def from_lists(pose: PoseLists) -> Pose:
     return Pose(tuple(pose[0]), tuple(pose[1]))
 
 
-def _as_stamp(stamp_ns: SupportsIndex) -> int:
+def as_stamp(stamp_ns: SupportsIndex) -> int:
     try:
         stamp = operator.index(stamp_ns)
     except TypeError:
@@ -85,7 +85,7 @@ def as_context(stamp_ns: SupportsIndex | None, pose: PoseLike | None) -> FrameCo
     if stamp_ns is None and pose is None:
         return None
     return (
-        None if stamp_ns is None else _as_stamp(stamp_ns),
+        None if stamp_ns is None else as_stamp(stamp_ns),
         None if pose is None else as_pose(pose, "world_from_sensor"),
     )
 

@@ -10,6 +10,7 @@ from sightline._arrays import like
 from sightline._core import CudaArray, pad_voxels
 from sightline._cuda import Cuda, cuda_of
 from sightline._kinds import Duck, Kind
+from sightline._scans import Twist
 
 
 class _PaddedWhenRead:
@@ -50,6 +51,8 @@ class PreparedFrame(Generic[Kind]):
     point_voxels: Kind | None = None
     #: float32 [V, max_points, features].
     pillar_features: Kind | None = None
+    #: The motion that the points were corrected for, if they were.
+    twist: Twist | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         _ = self.voxels
@@ -72,6 +75,8 @@ def as_prepared_frame(
             fields[name] = like(value, points, cuda)
     if fields["points"] is None:
         fields["points"] = points
+    if "twist" in fields:
+        fields["twist"] = Twist(*map(tuple, fields["twist"]))
     frame: PreparedFrame[Duck] = PreparedFrame(**fields)
     if pad:
         del vars(frame)["voxels"]
