@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "batch/cloud_advice.hpp"
 #include "batch/job_runner.hpp"
+#include "batch/motion.hpp"
 #include "batch/ownership.hpp"
 #include "core/errors.hpp"
 #include "core/pose_rule.hpp"
@@ -61,98 +61,139 @@ class BagFolder {
   bool is_open_ = false;
 };
 
-std::string index_row(const fs::path& table, const SourceFrame& frame, bool is_done) {
-  std::string id;
-  for (const char byte : frame.frame_id) id.append(byte == '"' ? 2 : 1, byte);
-  if (id.find_first_of("\t\r\n\"") != std::string::npos) id = '"' + id + '"';
-  return fmt::format("{}\t{}\t{}\t{}\t{}\n", table.filename().native(),
-                     frame.stamp_ns ? std::to_string(*frame.stamp_ns) : "", frame.log_time_ns, id,
-                     is_done ? "ok" : "failed");
-}
-
-/// ROS 1 allows a slash before a frame's name, which means the same frame.
-std::string sensor_of(const SourceFrame& frame) {
-  return frame.frame_id.substr(
-      std::min(frame.frame_id.find_first_not_of('/'), frame.frame_id.size()));
+/// The name of the frame that a result's boxes are in.
+std::string output_frame_id(const SourceFrame& frame, const PipelineConfig& config) {
+  if (config.output.frame == OutputFrame::kWorld) return frame.world_frame_id;
+  const bool is_moved = config.output.frame == OutputFrame::kModel &&
+                        !is_same_pose(config.preprocess.model_from_sensor, Pose());
+  return frame.frame_id + (is_moved ? "_model" : "");
 }
 
 }  // namespace
 
 Result<std::int64_t> JobRunner::run_bag() {
-  const BatchOptions& options = plan_.options;
   const std::string& input = job().input.native();
-  const bool has_sweeps = plan_.config.preprocess.past_sweeps > 0;
+  BagFolder place((plan_.options.out / job().key).parent_path());
+  SIGHTLINE_TRY(place.open());
+  Result<SourceRequest> request = request_for(input, plan_.config, plan_.options.bags);
+  SIGHTLINE_TRY(request.status());
+  request->options = plan_.options.bags;
+  request->written_bag = place.draft_bag();
+  request->classes = plan_.config.classes;
+  request->sensor_from_model = plan_.sensor_from_model;
+  const Result<std::unique_ptr<FrameSource>> source = plan_.open_bag(*request);
+  SIGHTLINE_TRY(prefixed(input, source.status()));
+
+  BagIndex index(plan_.config.sensors);
+  std::int64_t frames = 0;
+  const Result<bool> all_done = run_bag_frames(**source, index, frames);
+  reporter_.add_sensors(index.counts());
+  SIGHTLINE_TRY(prefixed(input, all_done.status()));
+  if (was_stopped_) return 0;
+  SIGHTLINE_TRY(folder_.write(job(), closing_claim(plan_, job()), [&] {
+    return place.publish(index.text(), !request->options.written_storage.empty());
+  }));
+  return *all_done ? frames : 0;
+}
+
+Result<bool> JobRunner::run_bag_frames(FrameSource& source, BagIndex& index, std::int64_t& frames) {
+  const BatchOptions& options = plan_.options;
   const bool writes_bag = !options.bags.written_storage.empty();
   // Later frames need each one's sweep and tracks, and a bag cannot be written in parts.
-  const bool may_skip = options.resume && !has_sweeps && !plan_.tracks() && !writes_bag;
-  BagFolder place((options.out / job().key).parent_path());
-  SIGHTLINE_TRY(place.open());
-  const Result<std::unique_ptr<FrameSource>> opened =
-      plan_.open_bag({input, options.bags, has_sweeps, place.draft_bag(), plan_.config.classes,
-                      plan_.sensor_from_model, plan_.tracks()});
-  SIGHTLINE_TRY(prefixed(input, opened.status()));
-  FrameSource& source = **opened;
-
-  std::string index = "file\tstamp_ns\tlog_time_ns\tframe_id\tstatus\n";
-  std::optional<std::string> sensor;
+  const bool may_skip =
+      options.resume && plan_.config.preprocess.past_sweeps == 0 && !plan_.tracks() && !writes_bag;
+  std::optional<std::string> frame_id;
   bool all_done = true;
-  std::int64_t number = 0;
-  for (;; ++number) {
+  for (;; ++frames) {
     times_ = {};
-    const Result<std::optional<SourceFrame>> next = source.next();
-    SIGHTLINE_TRY(prefixed(input, next.status()));
-    const std::optional<SourceFrame>& frame = *next;
-    if (!frame) break;
+    Result<std::optional<SourceFrame>> next = source.next();
+    SIGHTLINE_TRY(next.status());
+    const Result<bool> are_whole = add_unused_scans(source, index);
+    SIGHTLINE_TRY(are_whole.status());
+    all_done = all_done && *are_whole;
+    std::optional<SourceFrame>& frame = *next;
+    if (!frame) return all_done;
     was_stopped_ = reporter_.stop_requested();
-    if (was_stopped_) return 0;
-    const std::vector<std::string> outputs = job().outputs(job().stem(number, 0), options);
+    if (was_stopped_) return false;
+    const std::vector<std::string> outputs = job().outputs(job().stem(frames, 0), options);
     Status status;
     if (may_skip && folder_.has(job(), outputs)) {
       reporter_.skip_frame();
     } else {
-      if (frame->status.ok() && std::exchange(sensor, sensor_of(*frame)) != sensor_of(*frame)) {
-        start_sequence();
-      }
-      status = catch_out_of_memory([&] { return run_bag_frame(*frame, number); });
-      if (status.ok() && writes_bag) SIGHTLINE_TRY(prefixed(input, source.write(detections_)));
+      const std::string id = plain_frame_id(*frame);
+      if (frame->status.ok() && std::exchange(frame_id, id) != id) start_sequence();
+      status = catch_out_of_memory([&] { return run_bag_frame(*frame, frames); });
+      if (status.ok() && writes_bag) SIGHTLINE_TRY(write_to_bag(source, *frame));
     }
     if (!status.ok()) {
       all_done = false;
-      fail(fmt::format("{} (frame {})", job().name(), number), job().stem(number, 0),
-           prefixed(fmt::format("{}, frame {}", input, number), status));
+      fail(fmt::format("{} (frame {})", job().name(), frames), job().stem(frames, 0),
+           prefixed(fmt::format("{}, frame {}", job().input.native(), frames), status));
     }
-    index += index_row(outputs.front(), *frame, status.ok());
+    index.add(fs::path(outputs.front()).filename(), *frame, status.ok());
     const double share =
-        share_left_ / static_cast<double>(std::max<std::int64_t>(source.size() - number, 1));
+        share_left_ / static_cast<double>(std::max<std::int64_t>(source.size() - frames, 1));
     share_left_ -= share;
     if (share_left_ > 0) reporter_.advance(job(), share, /*has_ended=*/false);
   }
-  SIGHTLINE_TRY(folder_.write(job(), closing_claim(plan_, job()),
-                              [&] { return place.publish(index, writes_bag); }));
-  return all_done ? number : 0;
 }
 
-Status JobRunner::run_bag_frame(const SourceFrame& frame, std::int64_t number) {
+Result<bool> JobRunner::add_unused_scans(FrameSource& source, BagIndex& index) {
+  const Result<std::vector<UnusedScan>> unused = source.take_unused();
+  SIGHTLINE_TRY(unused.status());
+  bool are_whole = true;
+  for (const UnusedScan& scan : *unused) {
+    index.add(scan);
+    const std::string name = printable(scan.sensor);
+    if (scan.is_late) {
+      reporter_.note(job().input,
+                     {{"late " + name,
+                       fmt::format("the scan of {} with the stamp {} came after its frame, and is "
+                                   "left out; if all do, the sensors' clocks differ",
+                                   name, scan.stamp_ns)}});
+    }
+    if (scan.damage.ok()) continue;
+    are_whole = false;
+    reporter_.fail(place_, fmt::format("{} (a scan of {})", job().name(), name),
+                   prefixed(fmt::format("{}, the scan of {} that was recorded at {}",
+                                        job().input.native(), name, scan.stamp_ns),
+                            scan.damage));
+  }
+  return are_whole;
+}
+
+Status JobRunner::run_bag_frame(SourceFrame& frame, std::int64_t number) {
   SIGHTLINE_TRY(frame.status);
+  apply_motion(frame.motion, frame, frame.scans);
   times_.lap("read");
   FrameLabel label = label_of(number);
-  const Result<PointsView> points = seen_points(frame.points, label);
-  SIGHTLINE_TRY(points.status());
-  SIGHTLINE_TRY(pipeline_.run(Frame(*points, frame), detections_));
-  sequence_.take(detections_);
+  Result<std::vector<Note>> notes = run_points(frame, frame.scans, label);
+  SIGHTLINE_TRY(notes.status());
+  for (Note& note : *notes) note.topic.insert(0, job().key);
   if (plan_.tracks() && !frame.world_from_sensor) {
-    reporter_.note(
-        job().input,
-        {{"no tf", "it has no /tf, so tracks and their velocities are relative to the sensor"}});
+    notes->push_back(
+        {"no tf", "it has no /tf, so tracks and their velocities are relative to the sensor"});
   }
-  const Result<std::vector<Note>> advice = cloud_advice(*points, plan_.config, detections_);
-  SIGHTLINE_TRY(advice.status());
-  for (const Note& note : *advice) {
-    reporter_.note(job().input, {{job().key + note.topic, note.text}});
+  if (!frame.no_motion.empty()) {
+    notes->push_back(
+        {"no motion", "points are not corrected for the vehicle's motion: " + frame.no_motion});
   }
-  const bool is_moved = !is_same_pose(plan_.config.preprocess.model_from_sensor, Pose());
-  label.frame_id = frame.frame_id + (is_moved ? "_model" : "");
+  if (const auto from_tf = [](const Scan& scan) { return scan.rig_from_sensor.has_value(); };
+      std::any_of(frame.scans.begin(), frame.scans.end(), from_tf)) {
+    notes->push_back(
+        {"rig " + frame.frame_id,
+         fmt::format("the scans are merged in the frame {}; --rig-frame chooses another",
+                     excerpt(frame.frame_id))});
+  }
+  reporter_.note(job().input, *notes);
+  label.frame_id = output_frame_id(frame, plan_.config);
   return finish_frame(label);
+}
+
+Status JobRunner::write_to_bag(FrameSource& source, const SourceFrame& frame) {
+  const Result<PointsView> merged =
+      frame.scans.empty() ? PointsView() : preview_.points_of(frame, frame.scans);
+  return merged.ok() ? source.write(detections_, *merged) : merged.status();
 }
 
 }  // namespace sightline::io::batch

@@ -8,6 +8,7 @@
 
 #include "batch/cluster.hpp"
 #include "batch/job_runner.hpp"
+#include "batch/rig.hpp"
 #include "batch/sequences.hpp"
 #include "batch/submission.hpp"
 #include "batch/summary.hpp"
@@ -151,18 +152,45 @@ Result<BatchResult> run_plan(const Plan& plan, const BatchHooks& hooks, Reporter
   return result;
 }
 
+Status check_world_output(const Plan& plan) {
+  if (plan.config.output.frame != OutputFrame::kWorld || !plan.options.poses.empty()) return {};
+  for (const Job& job : plan.jobs) {
+    if (job.is_bag() || !(job.holds(FileKind::kCloud) || job.holds(FileKind::kTensors))) continue;
+    return invalid_argument("output.frame is world, which needs --poses for {}", job.name());
+  }
+  return {};
+}
+
+/// With what the options imply for it, so that the stored config tells how the run went.
+Result<std::string> config_text_of(const BatchOptions& options, Reporter& reporter) {
+  // The file is read once, so that what is stored is what ran.
+  Result<std::string> text = resolve_config(options.config, options.overrides);
+  SIGHTLINE_TRY(text.status());
+  const Result<PipelineConfig> config = parse_config(*text, {}, options.config.native());
+  SIGHTLINE_TRY(config.status());
+  Result<std::vector<std::string>> implied = topic_overrides(*config, options.bags);
+  SIGHTLINE_TRY(implied.status());
+  if (config->output.frame != OutputFrame::kModel &&
+      (options.format == ResultFormat::kKitti || options.format == ResultFormat::kNuScenes)) {
+    implied->emplace_back("output.frame=model");
+    reporter.note(fmt::format("--format {} has a frame of its own, so output.frame is unused",
+                              kResultFormats[static_cast<int>(options.format)]));
+  }
+  return implied->empty() ? text : resolve_config_text(*text, *implied, options.config.native());
+}
+
 }  // namespace
 }  // namespace batch
 
 Result<BatchResult> run_batch(const BatchOptions& options, const BatchHooks& hooks) {
   return catch_out_of_memory([&]() -> Result<BatchResult> {
     if (options.out.empty()) return invalid_argument("run_batch: out is empty, expected a folder");
-    // The file is read once, so that what is stored is what ran.
-    const Result<std::string> text = resolve_config(options.config, options.overrides);
-    SIGHTLINE_TRY(text.status());
     batch::Reporter reporter(hooks);
+    const Result<std::string> text = batch::config_text_of(options, reporter);
+    SIGHTLINE_TRY(text.status());
     const Result<batch::Plan> plan = batch::make_plan(options, *text, hooks, reporter);
     SIGHTLINE_TRY(plan.status());
+    SIGHTLINE_TRY(batch::check_world_output(*plan));
     return batch::run_plan(*plan, hooks, reporter);
   });
 }

@@ -5,14 +5,16 @@
 
 namespace sightline::io::batch {
 
-Result<PointsView> crop_to_camera(const Plan& plan, const std::filesystem::path& source,
-                                  const PointsView& points, std::vector<char>& storage) {
-  if (!plan.crops_to_camera()) return points;
+Status crop_to_camera(const Plan& plan, const std::filesystem::path& source, Frame& frame,
+                      std::vector<char>& storage) {
+  if (!plan.crops_to_camera()) return {};
+  const PointsView points = frame.points;
+  const PointTimes times = frame.times;
   const Result<KittiCamera> camera =
       load_kitti_camera(plan.options.calibration, source.filename().native());
   SIGHTLINE_TRY(camera.status());
   const KittiLabelOptions& image = plan.options.kitti;
-  PointsView seen = points;
+  PointsView& seen = frame.points;
   seen.count = 0;
   storage.clear();
   for (std::int64_t index = 0; index < points.count; ++index) {
@@ -23,10 +25,20 @@ Result<PointsView> crop_to_camera(const Plan& plan, const std::filesystem::path&
     }
     const char* const record = static_cast<const char*>(points.data) + index * points.step;
     storage.insert(storage.end(), record, record + points.step);
+    if (times.data != nullptr) {
+      const char* const time = static_cast<const char*>(times.data) + index * times.step;
+      storage.insert(storage.end(), time, time + size_of(times.type));
+    }
     ++seen.count;
   }
   seen.data = storage.data();
-  return seen;
+  frame.times = {};
+  if (times.data == nullptr || seen.count == 0) return {};
+  seen.step += static_cast<std::int64_t>(size_of(times.type));
+  frame.times = times;
+  frame.times.data = storage.data() + points.step;
+  frame.times.step = seen.step;
+  return {};
 }
 
 }  // namespace sightline::io::batch

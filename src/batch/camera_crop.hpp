@@ -8,9 +8,9 @@
 
 namespace sightline::io::batch {
 
-/// Points on the host without the returns that their frame's camera does not see, if the plan
-/// crops. `source` is as Job::source. The result views `points` or `storage`.
-Result<PointsView> crop_to_camera(const Plan& plan, const std::filesystem::path& source,
-                                  const PointsView& points, std::vector<char>& storage);
+/// Leaves the frame only the points that the camera of `source` sees, with their times, if the plan
+/// crops to it. They then lie in `storage`.
+Status crop_to_camera(const Plan& plan, const std::filesystem::path& source, Frame& frame,
+                      std::vector<char>& storage);
 
 }  // namespace sightline::io::batch

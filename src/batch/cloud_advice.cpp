@@ -25,19 +25,32 @@ struct SampledReturn {
 
 using Returns = std::vector<SampledReturn>;
 
-Returns sample_returns(const PointsView& points, const std::array<double, 16>& motion) {
+/// Adds a sample of the scan's returns, with the intensities that its sensor's scale gives.
+Status sample_returns(const Scan& scan, const PipelineConfig& config, Returns& returns) {
   constexpr std::int64_t kSampledPoints = 1000;
-  Returns returns;
+  const auto named =
+      std::find_if(config.sensors.begin(), config.sensors.end(),
+                   [&](const SensorConfig& each) { return each.name == scan.sensor; });
+  const SensorConfig sensor = named == config.sensors.end() ? SensorConfig() : *named;
+  const Pose& model_from_rig = config.preprocess.model_from_sensor;
+  const Result<Pose> mount = scan.rig_from_sensor
+                                 ? compose(model_from_rig, *scan.rig_from_sensor)
+                                 : sensor.model_from_sensor.value_or(model_from_rig);
+  SIGHTLINE_TRY(mount.status());
+  const auto motion = matrix_from_pose(*mount);
+  SIGHTLINE_TRY(motion.status());
+  const PointsView& points = scan.points;
   // An odd stride meets every laser of a sensor.
   const std::int64_t stride = (points.count / kSampledPoints) | 1;
   for (std::int64_t index = 0; index < points.count; index += stride) {
     const std::optional<Position> at = return_at(points, index);
     if (!at) continue;
     const bool has_intensity = points.field_count > kIntensityField;
-    returns.push_back({moved_point(motion, *at),
-                       has_intensity ? point_value<double>(points, index, kIntensityField) : 0});
+    const double intensity =
+        has_intensity ? point_value<double>(points, index, kIntensityField) : 0;
+    returns.push_back({moved_point(*motion, *at), intensity * sensor.intensity_scale});
   }
-  return returns;
+  return {};
 }
 
 const PillarFeature* find_feature(const PipelineConfig& config, PillarQuantity quantity) {
@@ -100,20 +113,25 @@ void advise_on_intensity(const Returns& returns, const PipelineConfig& config,
 
 }  // namespace
 
-Result<std::vector<Note>> cloud_advice(const PointsView& points, const PipelineConfig& config,
+Result<std::vector<Note>> cloud_advice(const RigFrame& frame, const PipelineConfig& config,
                                        const Detections& detections) {
   std::vector<Note> advice;
   const DropCounts& dropped = detections.dropped;
-  if (points.count != 0 && dropped.non_finite_points + dropped.no_return_points == points.count) {
+  Returns returns;
+  std::int64_t points = 0;
+  bool lacks_intensity = false;
+  for (const Scan& scan : frame.scans) {
+    SIGHTLINE_TRY(sample_returns(scan, config, returns));
+    points += scan.points.count;
+    lacks_intensity |= scan.points.field_count <= kIntensityField;
+  }
+  if (points != 0 && dropped.non_finite_points + dropped.no_return_points == points) {
     advice.push_back({"no return", "every point is NaN, infinite or at 0, 0, 0"});
   }
-  const auto motion = matrix_from_pose(config.preprocess.model_from_sensor);
-  SIGHTLINE_TRY(motion.status());
-  const Returns returns = sample_returns(points, *motion);
   if (returns.empty()) return advice;
   if (dropped.out_of_range_points != 0) advise_on_range(returns, CloudRange(config), advice);
   advise_on_intensity(returns, config, advice);
-  if (points.field_count <= kIntensityField && config.voxels && !config.pillar_features) {
+  if (lacks_intensity && config.voxels && !config.pillar_features) {
     advice.push_back({"no intensity", "there is no intensity, so the voxels have none"});
   }
   return advice;

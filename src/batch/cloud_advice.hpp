@@ -13,7 +13,7 @@ namespace sightline::io::batch {
 /// Judges a sample of the points on the host of which a Pipeline with this config made
 /// `detections`. It gives what is worth knowing, since the Pipeline has failed what cannot be
 /// right.
-Result<std::vector<Note>> cloud_advice(const PointsView& points, const PipelineConfig& config,
+Result<std::vector<Note>> cloud_advice(const RigFrame& frame, const PipelineConfig& config,
                                        const Detections& detections);
 
 /// The same for what reading a file left out. It fails if that is points.

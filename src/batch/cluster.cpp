@@ -30,9 +30,9 @@ struct Order {
     std::apply([&](auto&... fields) { (visit(fields), ...); },
                std::tie(library_version, config_text, runtime.backend, runtime.strategy,
                         runtime.threads, npy, o.config, o.model_dir, o.prefer_clouds, o.poses,
-                        o.bags.topic, o.bags.world_frame, o.bags.written_storage, o.out, o.format,
-                        o.calibration, o.kitti.image_width, o.kitti.image_height, o.picture,
-                        o.save_candidates, o.resume, o.overwrite));
+                        o.bags.rig_frame, o.bags.match_within, o.bags.world_frame,
+                        o.bags.written_storage, o.out, o.format, o.calibration, o.kitti.image_width,
+                        o.kitti.image_height, o.picture, o.save_candidates, o.resume, o.overwrite));
   }
 };
 
@@ -46,7 +46,7 @@ std::string write_order(const Plan& plan) {
     using Field = std::decay_t<decltype(field)>;
     if constexpr (std::is_same_v<Field, fs::path>) {
       text += line("field", fs::absolute(field, ignored).native());
-    } else if constexpr (std::is_same_v<Field, std::string>) {
+    } else if constexpr (std::is_same_v<Field, std::string> || std::is_same_v<Field, double>) {
       text += line("field", field);
     } else {
       text += line("field", static_cast<int>(field));
@@ -55,6 +55,7 @@ std::string write_order(const Plan& plan) {
   for (const fs::path& source : plan.options.sources) {
     text += line("source", fs::absolute(source, ignored).native());
   }
+  for (const std::string& topic : plan.options.bags.topics) text += line("topic", topic);
   for (const Job& job : plan.jobs) {
     if (job.input.empty() || !job.sources.empty()) continue;
     text += line("input", fs::absolute(job.input, ignored).native());
@@ -68,6 +69,7 @@ Order read_order(std::string_view text) {
   for_each_line(text, [&](const Line& words) {
     if (words.is("field", 1)) fields.words.push_back(words[1]);
     if (words.is("input", 1)) order.options.inputs.emplace_back(words[1]);
+    if (words.is("topic", 1)) order.options.bags.topics.push_back(words[1]);
     if (words.is("source", 1)) order.options.sources.emplace_back(words[1]);
   });
   std::size_t next = 0;
@@ -77,7 +79,8 @@ Order read_order(std::string_view text) {
     if constexpr (std::is_class_v<Field>) {
       field = fields[next++];
     } else {
-      field = static_cast<Field>(fields.number<int>(next++));
+      field = static_cast<Field>(
+          fields.number<std::conditional_t<std::is_same_v<Field, double>, double, int>>(next++));
     }
   });
   order.options.backend = order.runtime.backend;

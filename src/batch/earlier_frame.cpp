@@ -18,6 +18,8 @@ namespace fs = std::filesystem;
 /// Reads each folder's config and record once.
 class EarlierRuns {
  public:
+  explicit EarlierRuns(const PipelineConfig& config) : config_(config) {}
+
   /// The model_from_sensor of the run that wrote the job's table, or else the identity.
   Result<Pose> frame_of(const Job& job) {
     if (!job.holds(FileKind::kBoxTable)) return Pose();
@@ -29,7 +31,7 @@ class EarlierRuns {
       const auto [run, is_new] = runs_.try_emplace(folder);
       if (is_new) SIGHTLINE_TRY(read(folder, run->second));
       if (run->second.record.outputs.count(file.lexically_relative(folder)) != 0) {
-        return run->second.model_from_sensor;
+        return frame_of_output(job, run->second);
       }
     }
     return Pose();
@@ -39,19 +41,38 @@ class EarlierRuns {
   struct Run {
     Pose model_from_sensor;
     Record record;
+    OutputFrame output = OutputFrame::kModel;
   };
+
+  /// A run takes tables to be in its model's frame, where candidates always are.
+  Result<Pose> frame_of_output(const Job& job, const Run& run) const {
+    const bool is_candidates = resolved(job.input).parent_path().filename() == kCandidatesFolder;
+    if (run.output == OutputFrame::kModel || is_candidates) return run.model_from_sensor;
+    if (run.output == OutputFrame::kSensor &&
+        is_same_pose(config_.preprocess.model_from_sensor, Pose())) {
+      return Pose();
+    }
+    return invalid_argument(
+        "{}: its run had the output.frame {}, expected boxes in the model's frame; take that run's "
+        "candidates, or repeat it with output.frame=model",
+        job.input.native(), to_string(run.output));
+  }
 
   static Status read(const fs::path& folder, Run& run) {
     if (!facts_of(folder / kStoredConfigName).is_file) return {};
     const Result<PipelineConfig> config = load_config(folder / kStoredConfigName);
     if (config.status().code() == StatusCode::kOutOfMemory) return config.status();
-    if (!config.ok() || is_same_pose(config->preprocess.model_from_sensor, Pose())) return {};
+    if (!config.ok() || (is_same_pose(config->preprocess.model_from_sensor, Pose()) &&
+                         config->output.frame != OutputFrame::kWorld)) {
+      return {};
+    }
     Result<Record> record = read_record(folder);
     SIGHTLINE_TRY(record.status());
-    run = {config->preprocess.model_from_sensor, *std::move(record)};
+    run = {config->preprocess.model_from_sensor, *std::move(record), config->output.frame};
     return {};
   }
 
+  const PipelineConfig& config_;
   std::map<fs::path, Run> runs_;
 };
 
@@ -73,8 +94,9 @@ Status take_frame(const Pose& pose, Plan& plan, Reporter& reporter) {
 
 }  // namespace
 
-Result<std::vector<Pose>> earlier_frames(const std::vector<Job>& jobs) {
-  EarlierRuns runs;
+Result<std::vector<Pose>> earlier_frames(const std::vector<Job>& jobs,
+                                         const PipelineConfig& config) {
+  EarlierRuns runs(config);
   std::vector<Pose> frames;
   for (const Job& job : jobs) {
     const Result<Pose> frame = runs.frame_of(job);
@@ -85,7 +107,7 @@ Result<std::vector<Pose>> earlier_frames(const std::vector<Job>& jobs) {
 }
 
 Status keep_earlier_frame(Plan& plan, Reporter& reporter) {
-  const Result<std::vector<Pose>> found = earlier_frames(plan.jobs);
+  const Result<std::vector<Pose>> found = earlier_frames(plan.jobs, plan.config);
   SIGHTLINE_TRY(found.status());
   const std::vector<Pose>& frames = *found;
   const Pose own = plan.config.preprocess.model_from_sensor;

@@ -7,8 +7,10 @@
 
 namespace sightline::io::batch {
 
-/// For each job, the model_from_sensor of the run that wrote its table, or else the identity.
-Result<std::vector<Pose>> earlier_frames(const std::vector<Job>& jobs);
+/// For each job, the model_from_sensor of the run that wrote its table, or else the identity. It
+/// fails for results that left that model's frame, unless they are in the config's.
+Result<std::vector<Pose>> earlier_frames(const std::vector<Job>& jobs,
+                                         const PipelineConfig& config);
 
 /// If all inputs are such tables and the config has no preprocess.model_from_sensor, it gets
 /// theirs, so that the new results know their frame too. Fails if the two frames differ otherwise.

@@ -85,11 +85,11 @@ std::string upgrade_run(const std::string& text, bool keeps_finished) {
 Origin replay_origin(const fs::path& source, BagOptions options, bool of_bag) {
   Origin origin;
   std::vector<FileFacts> files;
-  options.topic.clear();
+  options.topics.clear();
   std::istringstream lines(text_or_nothing(source));
   for (std::string text; std::getline(lines, text);) {
     const std::vector<std::string> values = json_values(text);
-    if (values.size() == 1) options.topic = values[0];
+    if (values.size() == 1) options.topics = values;
     if (values.size() != 3) continue;
     const fs::path path = values[0];
     if (path.filename() == "metadata.yaml") origin.path_from_folder = path.parent_path();
@@ -161,7 +161,7 @@ std::string upgrade_replay(const fs::path& folder, const std::string& config) {
       stated[text.substr(2, gap - 2)] = value;
     }
   }
-  const BagOptions options{stated["--topic"], stated["--world-frame"], stated["--bag-storage"]};
+  const BagOptions options{{stated["--topic"]}, stated["--world-frame"], stated["--bag-storage"]};
   Result<Settings> settings = settings_of(config, stated["--format"], options);
   const Result<std::vector<fs::path>> entries = folder_entries(folder);
   if (!settings.ok() || !entries.ok()) return "";

@@ -109,13 +109,13 @@ Status write_kitti(const fs::path& file, const Plan& plan, const fs::path& camer
 }
 
 Status write_frame(const Plan& plan, const Job& job, const FrameLabel& label,
-                   const Pipeline& pipeline, const Detections& detections,
+                   const Pipeline& pipeline, const Detections& detections, const Candidates& output,
                    const SequenceState& sequence, Reporter& reporter, FrameTimes& times) {
   if (plan.options.picture) {
     SIGHTLINE_TRY(write_picture(plan, label, pipeline, detections, sequence));
     times.lap("picture");
   }
-  return write_tables(plan, job.format, label, label.class_names, detections, pipeline.candidates(),
+  return write_tables(plan, job.format, label, label.class_names, output, pipeline.candidates(),
                       reporter);
 }
 

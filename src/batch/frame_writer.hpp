@@ -43,9 +43,9 @@ struct FrameLabel {
   std::int64_t unseen_points = 0;
 };
 
-/// Writes the Job::outputs of the frame that `pipeline` has just run.
+/// Writes the Job::outputs of the frame that `pipeline` has just run. Its table holds `output`.
 Status write_frame(const Plan& plan, const Job& job, const FrameLabel& label,
-                   const Pipeline& pipeline, const Detections& detections,
+                   const Pipeline& pipeline, const Detections& detections, const Candidates& output,
                    const SequenceState& sequence, Reporter& reporter, FrameTimes& times);
 /// Its picture alone.
 Status write_picture(const Plan& plan, const FrameLabel& label, const Pipeline& pipeline,

@@ -77,7 +77,10 @@ std::string stamp_of(const std::vector<FileFacts>& files) {
 }
 
 std::string reading_of(const BagOptions& options) {
-  return digest(line("bag", options.topic, options.world_frame));
+  std::string text = line("bag", options.lone_topic(), options.world_frame);
+  if (!options.rig_frame.empty()) text += line("rig", options.rig_frame);
+  if (options.match_within != 0) text += line("within", options.match_within);
+  return digest(text);
 }
 
 std::string table_of(const std::string& stem, ResultFormat format) {

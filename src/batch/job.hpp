@@ -66,6 +66,8 @@ struct Job {
   Origin origin;
   /// With --poses. Tensors get theirs frame by frame, once the batch is known.
   std::optional<FramePose> pose;
+  /// Of a cloud, from the rows next to its own.
+  Motion motion;
   /// Set if it depends on the earlier jobs of the same series, through past sweeps or tracks.
   std::optional<std::int64_t> series;
   /// With a tracker, the frame periods since the start of its series.

@@ -63,6 +63,15 @@ FrameLabel JobRunner::label_of(std::int64_t frame, std::int64_t frames) const {
           {}};
 }
 
+Status JobRunner::take_detections() {
+  sequence_.take(detections_);
+  if (!moves_output()) return {};
+  moved_ = static_cast<const Candidates&>(detections_);
+  SIGHTLINE_TRY(move_to_output(plan_.config, moved_));
+  moved_.frame.world_from_sensor.reset();
+  return {};
+}
+
 Status JobRunner::finish_frame(const FrameLabel& label) {
   if (is_replay_) return {};
   times_.add(detections_.stage_times);
@@ -73,19 +82,29 @@ Status JobRunner::finish_frame(const FrameLabel& label) {
   // A result repeats a pose only if its table had one. The others are in --poses or the bag.
   if (!job().holds(FileKind::kBoxTable)) detections_.frame.world_from_sensor.reset();
   SIGHTLINE_TRY(folder_.write(job(), job().outputs(label.stem, plan_.options), [&] {
-    return write_frame(plan_, job(), label, pipeline_, detections_, sequence_, reporter_, times_);
+    return write_frame(plan_, job(), label, pipeline_, detections_, output(), sequence_, reporter_,
+                       times_);
   }));
   times_.lap("write");
   reporter_.add_frame(detections_, label.points.value_or(0), label.unseen_points, times_.stages);
   return {};
 }
 
-Result<PointsView> JobRunner::seen_points(const PointsView& points, FrameLabel& label) {
-  Result<PointsView> seen = crop_to_camera(plan_, label.source, points, cropped_);
+Result<std::vector<Note>> JobRunner::run_points(Frame frame, const std::vector<Scan>& scans,
+                                                FrameLabel& label) {
+  std::int64_t points = frame.points.count;
+  SIGHTLINE_TRY(crop_to_camera(plan_, label.source, frame, cropped_));
   if (plan_.crops_to_camera()) times_.lap("crop");
-  label.points = points.count;
-  if (seen.ok()) label.unseen_points = points.count - seen->count;
-  return seen;
+  label.unseen_points = points - frame.points.count;
+  for (const Scan& scan : scans) points += scan.points.count;
+  label.points = points;
+  const RigFrame rig = as_rig_frame(frame, scans, plan_.config);
+  SIGHTLINE_TRY(scans.empty() ? pipeline_.run(frame, detections_)
+                              : pipeline_.run_clouds(rig, detections_));
+  // A bag's index counts these, since it also knows the scans that reach no frame.
+  detections_.dropped.missing_scans = detections_.dropped.late_scans = 0;
+  SIGHTLINE_TRY(take_detections());
+  return cloud_advice(rig, plan_.config, detections_);
 }
 
 Result<std::int64_t> JobRunner::run_cloud() {
@@ -96,16 +115,14 @@ Result<std::int64_t> JobRunner::run_cloud() {
   const bool is_simulated = job().input.empty();
   times_.lap(is_simulated ? "simulate" : "read");
   FrameLabel label = label_of();
-  const Result<PointsView> points = seen_points(cloud->view(), label);
-  SIGHTLINE_TRY(points.status());
   const std::string name = is_simulated ? job().name() : job().input.native();
-  const FrameContext context = sequence_.timed(context_of(job().pose), job().tick);
-  SIGHTLINE_TRY(prefixed(name, pipeline_.run(Frame(*points, context), detections_)));
-  sequence_.take(detections_);
+  Frame frame = frame_of_cloud(job(), *cloud);
+  static_cast<FrameContext&>(frame) = sequence_.timed(context_of(job().pose), job().tick);
+  const Result<std::vector<Note>> on_points = run_points(frame, {}, label);
+  SIGHTLINE_TRY(prefixed(name, on_points.status()));
   sweeps_.mark_as_taken(place_);
   for (const Result<std::vector<Note>>& advice :
-       {reading_advice(*cloud, plan_.config.input),
-        cloud_advice(*points, plan_.config, detections_)}) {
+       {reading_advice(*cloud, plan_.config.input), on_points}) {
     SIGHTLINE_TRY(prefixed(name, advice.status()));
     reporter_.note(job().source(), *advice);
   }
@@ -123,7 +140,7 @@ Result<std::int64_t> JobRunner::run_table() {
       prefixed(job().input.native(), run_boxes(table->candidates, job().pose, job().tick)));
   FrameLabel label = label_of();
   label.class_names = table->class_names;
-  label.frame_id = table->frame_id;
+  if (!moves_output()) label.frame_id = table->frame_id;
   SIGHTLINE_TRY(finish_frame(label));
   return 1;
 }
@@ -136,8 +153,12 @@ Status JobRunner::run_boxes(const Candidates& boxes, const std::optional<FramePo
   view.frame = sequence_.timed(*context, tick);
   times_.lap("read");
   SIGHTLINE_TRY(pipeline_.run(view, detections_));
-  sequence_.take(detections_);
+  SIGHTLINE_TRY(take_detections());
   detections_.frame.world_from_sensor = boxes.frame.world_from_sensor;
+  // Beside boxes of the world's frame, a pose would have them moved a second time.
+  if (plan_.config.output.frame == OutputFrame::kSensor) {
+    moved_.frame.world_from_sensor = boxes.frame.world_from_sensor;
+  }
   return {};
 }
 
@@ -181,7 +202,7 @@ Result<std::int64_t> JobRunner::run_tensors() {
     if (frame > 0) sequence_.add_tick();
     const FrameContext context = sequence_.timed(contexts[frame], job().tick);
     SIGHTLINE_TRY(prefixed(input, pipeline_.run(file->tensors(), frame, context, detections_)));
-    sequence_.take(detections_);
+    SIGHTLINE_TRY(prefixed(input, take_detections()));
     SIGHTLINE_TRY(finish_frame(label_of(frame, *frames)));
   }
   return *frames;

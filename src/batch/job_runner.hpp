@@ -5,8 +5,10 @@
 #include <functional>
 #include <string>
 
+#include "batch/bag_index.hpp"
 #include "batch/frame_writer.hpp"
 #include "batch/output_folder.hpp"
+#include "batch/rig.hpp"
 #include "batch/sequences.hpp"
 #include "batch/sweeps.hpp"
 
@@ -20,6 +22,7 @@ class JobRunner {
         reporter_(reporter),
         pipeline_(pipeline),
         sweeps_(pipeline, plan),
+        preview_(plan.config),
         sequence_(plan) {}
 
   /// Runs the job at this place in the plan, and records and reports what becomes of it. A batch
@@ -42,9 +45,20 @@ class JobRunner {
                           const FrameLabel& label);
   Status run_boxes(const Candidates& boxes, const std::optional<FramePose>& row, std::int64_t tick);
   void start_sequence();
-  Status run_bag_frame(const SourceFrame& frame, std::int64_t number);
-  /// The points that the pipeline is to get, valid until the next call.
-  Result<PointsView> seen_points(const PointsView& points, FrameLabel& label);
+  /// Gives whether all frames are done, and counts them in `frames`.
+  Result<bool> run_bag_frames(FrameSource& source, BagIndex& index, std::int64_t& frames);
+  Status run_bag_frame(SourceFrame& frame, std::int64_t number);
+  Status write_to_bag(FrameSource& source, const SourceFrame& frame);
+  /// Gives whether none of them is damaged.
+  Result<bool> add_unused_scans(FrameSource& source, BagIndex& index);
+  /// Runs a cloud, or else the scans, and gives the advice on them.
+  Result<std::vector<Note>> run_points(Frame frame, const std::vector<Scan>& scans,
+                                       FrameLabel& label);
+  /// Follows each run of the pipeline.
+  Status take_detections();
+  /// The detections in the config's `output.frame`.
+  Candidates& output() { return moves_output() ? moved_ : detections_; }
+  bool moves_output() const { return plan_.config.output.frame != OutputFrame::kModel; }
   void add_table_notes(const BoxTable& table);
 
   const Job& job() const { return plan_.jobs[place_]; }
@@ -58,6 +72,7 @@ class JobRunner {
   Reporter& reporter_;
   Pipeline& pipeline_;
   SweepFeeder sweeps_;
+  ScanPreview preview_;
 
   SequenceState sequence_;
   /// The later jobs of the sequence, until a write has made their results stale.
@@ -70,6 +85,7 @@ class JobRunner {
   bool was_stopped_ = false;
   // Of the present frame.
   Detections detections_;
+  Candidates moved_;
   FrameTimes times_;
   std::vector<char> cropped_;
 };

@@ -44,13 +44,16 @@ Result<std::vector<Pipeline>> make_pipelines(const Plan& plan, std::size_t jobs,
                                              const BatchHooks& hooks) {
   const int threads = plan.config.runtime.threads;
   const int count = static_cast<int>(std::clamp<std::size_t>(jobs, 1, threads));
+  // Pictures, trails and written bags take the boxes before they leave the model's frame.
+  PipelineConfig config = plan.config;
+  config.output.frame = OutputFrame::kModel;
   std::vector<Pipeline> pipelines;
   for (int index = 0; index < count; ++index) {
     RuntimeConfig runtime = plan.config.runtime;
     runtime.threads = (threads + index) / count;
     const Result<Context> context = context_for(runtime, index, hooks);
     SIGHTLINE_TRY(context.status());
-    Result<Pipeline> pipeline = Pipeline::create(plan.config, *context);
+    Result<Pipeline> pipeline = Pipeline::create(config, *context);
     SIGHTLINE_TRY(pipeline.status());
     SIGHTLINE_TRY(add_network(plan, hooks, *pipeline));
     pipelines.push_back(*std::move(pipeline));

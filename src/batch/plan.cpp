@@ -5,6 +5,7 @@
 #include "batch/earlier_frame.hpp"
 #include "batch/job_list.hpp"
 #include "batch/lines.hpp"
+#include "batch/motion.hpp"
 #include "batch/sequence_files.hpp"
 #include "batch/sequences.hpp"
 #include "batch/sources.hpp"
@@ -59,6 +60,28 @@ Status add_input_jobs(Plan& plan, const BatchHooks& hooks, Reporter& reporter) {
   if (plan.options.inputs.empty()) SIGHTLINE_TRY(check_simulation(plan));
   SIGHTLINE_TRY(add_jobs(plan, hooks, reporter));
   return keep_earlier_frame(plan, reporter);
+}
+
+Status check_sensors(const Plan& plan) {
+  const std::vector<SensorConfig>& sensors = plan.config.sensors;
+  const double within = plan.options.bags.match_within;
+  if (!(within >= 0 && within <= 1)) {
+    return invalid_argument("--match-within is {}, expected at most 1 second", within);
+  }
+  for (const Job& job : plan.jobs) {
+    if (!job.holds(FileKind::kCloud) || sensors.empty()) continue;
+    if (!job.is_bag() && sensors.size() > 1) {
+      return invalid_argument(
+          "{} is one cloud, but there are {} sensors, expected a bag with a topic for each",
+          job.name(), sensors.size());
+    }
+    if (plan.crops_to_camera()) {
+      return invalid_argument(
+          "the clouds of `sensors` cannot be cropped to the camera of --calib; set "
+          "input.crop_to_camera=false");
+    }
+  }
+  return {};
 }
 
 Status add_bags(Plan& plan, const BatchHooks& hooks, Reporter& reporter) {
@@ -135,7 +158,9 @@ Status add_poses(Plan& plan, Reporter& reporter) {
         "{}: {} inputs each hold a sequence, expected their names in a column sequence",
         file.native(), sequence_files);
   }
-  if (poses.ok()) poses = poses->for_inputs(inputs);
+  SIGHTLINE_TRY(poses.status());
+  const PoseTable all_rows = *poses;
+  poses = all_rows.for_inputs(inputs);
   SIGHTLINE_TRY(poses.status());
   const auto is_sample = [](const FramePose& row) { return !row.sample_token.empty(); };
   if (plan.options.format == ResultFormat::kNuScenes &&
@@ -157,6 +182,7 @@ Status add_poses(Plan& plan, Reporter& reporter) {
     SIGHTLINE_TRY(pose.status());
     job.pose = *pose;
   }
+  add_motions(all_rows, plan.jobs);
   if (plan.config.preprocess.past_sweeps > 0 && !plan.tracks())
     arrange_series(plan.jobs, file, reporter);
   return {};
@@ -250,6 +276,7 @@ Result<Plan> make_plan(const BatchOptions& options, const std::string& config_te
   plan.cloud_reading.decoder = hooks.decode_cloud;
   SIGHTLINE_TRY(
       (options.sources.empty() ? add_input_jobs : add_source_jobs)(plan, hooks, reporter));
+  SIGHTLINE_TRY(check_sensors(plan));
   SIGHTLINE_TRY(add_bags(plan, hooks, reporter));
   const bool is_submission = options.format == ResultFormat::kNuScenes;
   if (is_submission) {

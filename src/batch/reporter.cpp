@@ -45,6 +45,11 @@ void Reporter::skip_frame() {
   ++tally_.skipped_frames;
 }
 
+void Reporter::add_sensors(const std::vector<SensorCounts>& sensors) {
+  const std::lock_guard lock(mutex_);
+  for (const SensorCounts& counts : sensors) tally_.add_sensor(counts);
+}
+
 // Files take about the same time each, but bags may be of any length.
 double Reporter::weight(const Job& job) const {
   return 1 + static_cast<double>(progress_.has_bags ? job.origin.bytes : 0);

@@ -30,6 +30,7 @@ class Reporter {
   void add_frame(const Detections& detections, std::int64_t points, std::int64_t unseen_points,
                  const std::vector<StageTime>& times);
   void skip_frame();
+  void add_sensors(const std::vector<SensorCounts>& sensors);
 
   /// Starts the progress. `pending` holds places in `jobs`.
   void start(const std::vector<Job>& jobs, const std::vector<std::size_t>& pending);

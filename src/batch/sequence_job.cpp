@@ -32,7 +32,7 @@ Result<std::int64_t> JobRunner::run_listed_frames(const BoxTable& table,
                            {}};
     SIGHTLINE_TRY(prefixed(fmt::format("{}, frame {}", job().input.native(), frame.number),
                            run_listed_frame(boxes, frame, label)));
-    SIGHTLINE_TRY(append_frame({detections_, table.class_names}, frame.number, tracks));
+    SIGHTLINE_TRY(append_frame({output(), table.class_names}, frame.number, tracks));
     if (options.save_candidates) {
       SIGHTLINE_TRY(
           append_frame({pipeline_.candidates(), table.class_names}, frame.number, candidates));
@@ -40,7 +40,7 @@ Result<std::int64_t> JobRunner::run_listed_frames(const BoxTable& table,
     done.emplace_back(detections_, times_);
   }
   FrameLabel label = label_of();
-  label.frame_id = table.frame_id;
+  if (!moves_output()) label.frame_id = table.frame_id;
   std::vector<std::string> files{table_of(label.stem, job().format)};
   if (options.save_candidates) files.push_back(candidates_of(label.stem));
   SIGHTLINE_TRY(folder_.write(

@@ -34,7 +34,8 @@ Status add_content(const std::string& key, const fs::path& path, Settings& setti
 }
 
 bool chooses_files(const std::string& key) {
-  return key == "--format" || key == "--topic" || key == "--world-frame" || key == "--bag-storage";
+  return key == "--format" || key == "--topic" || key == "--world-frame" ||
+         key == "--bag-storage" || key == "--rig-frame" || key == "--match-within";
 }
 
 /// Each run writes the submission anew, so no finished result depends on these.
@@ -59,9 +60,11 @@ Result<Settings> settings_of(std::string_view config_text, std::string_view form
   const auto or_not_set = [](const std::string& value) { return value.empty() ? kNotSet : value; };
   Settings settings{{kVersionSetting, std::string(version())},
                     {"--format", std::string(format)},
-                    {"--topic", or_not_set(bags.topic)},
+                    {"--topic", or_not_set(bags.lone_topic())},
                     {"--world-frame", or_not_set(bags.world_frame)},
                     {"--bag-storage", or_not_set(bags.written_storage)}};
+  if (!bags.rig_frame.empty()) settings["--rig-frame"] = bags.rig_frame;
+  if (bags.match_within != 0) settings["--match-within"] = fmt::format("{}", bags.match_within);
   for (const auto& [key, value] : *values) {
     if (key.substr(0, key.find('.')) != "runtime") settings[key] = value;
   }
@@ -73,6 +76,11 @@ Result<Settings> settings_of(const Plan& plan) {
   Result<Settings> settings =
       settings_of(plan.config_text, kResultFormats[static_cast<int>(options.format)], options.bags);
   SIGHTLINE_TRY(settings.status());
+  // Their order is that of the points, which decides those that a full voxel keeps.
+  for (const SensorConfig& sensor : plan.config.sensors) {
+    std::string& names = (*settings)["the list of sensors"];
+    names += (names.empty() ? "" : ", ") + sensor.name;
+  }
   if (plan.poses) SIGHTLINE_TRY(add_content("the content of --poses", options.poses, *settings));
   if (plan.crops_to_camera()) (*settings)["the crop to the camera of --calib"] = "on";
   if (!options.calibration.empty()) {
@@ -91,6 +99,21 @@ Result<Settings> settings_of(const Plan& plan) {
     }
   }
   return settings;
+}
+
+BagOptions with_stored_options(BagOptions options, const Settings& stored) {
+  const auto value_of = [&](const char* key) {
+    const auto found = stored.find(key);
+    return found == stored.end() || found->second == kNotSet ? "" : found->second;
+  };
+  if (options.topics.empty() && !value_of("--topic").empty())
+    options.topics = {value_of("--topic")};
+  if (options.world_frame.empty()) options.world_frame = value_of("--world-frame");
+  if (options.rig_frame.empty()) options.rig_frame = value_of("--rig-frame");
+  if (options.match_within == 0) {
+    options.match_within = parse_number<double>(value_of("--match-within")).value_or(0);
+  }
+  return options;
 }
 
 std::vector<std::string> differences(const Settings& before, const Settings& now, Compared which) {

@@ -38,4 +38,7 @@ enum class Compared {
 /// runs used is no difference.
 std::vector<std::string> differences(const Settings& before, const Settings& now, Compared which);
 
+/// Fills in what the options leave open from a run's settings, to read its bags as it did.
+BagOptions with_stored_options(BagOptions options, const Settings& stored);
+
 }  // namespace sightline::io::batch

@@ -89,7 +89,7 @@ Status add_source_jobs(Plan& plan, const BatchHooks& hooks, Reporter& reporter) 
     const Result<std::vector<Job>> tables =
         tables_of_source(sources[index], plan.options, hooks, reporter);
     SIGHTLINE_TRY(tables.status());
-    const Result<std::vector<Pose>> models = earlier_frames(*tables);
+    const Result<std::vector<Pose>> models = earlier_frames(*tables, plan.config);
     SIGHTLINE_TRY(models.status());
     for (std::size_t place = 0; place < tables->size(); ++place) {
       const Job& table = (*tables)[place];

@@ -64,6 +64,17 @@ std::string dropped_text(const Tally& tally) {
   return parts.empty() ? "nothing" : listed(parts, parts.size());
 }
 
+std::string sensors_text(const Tally& tally) {
+  std::string text;
+  for (const auto& [name, matched, missing, late, spare] : tally.sensors) {
+    text += report_row(text.empty() ? "Sensors" : "",
+                       fmt::format("{}: {} matched, {} missing, {} late{}", name,
+                                   counted(matched, "scan", "scans"), missing, late,
+                                   spare == 0 ? "" : fmt::format(", {} spare", spare)));
+  }
+  return text;
+}
+
 std::string stages_text(const Tally& tally) {
   const auto cell = [](double seconds) {
     return fmt::format("{:>8.{}f} ms", 1e3 * seconds, seconds < 1e-3 ? 3 : 1);
@@ -104,6 +115,7 @@ std::string locations_text(const Plan& plan, std::int64_t frames) {
 std::string summary_of(const Plan& plan, const Tally& tally, std::int64_t skipped) {
   if (tally.frames + skipped + tally.skipped_frames == 0 && tally.failed.size() == 1) return {};
   std::string text = report_row("Frames", frames_text(tally, skipped));
+  text += sensors_text(tally);
   if (tally.frames == 0) return text;
 
   const RuntimeConfig& runtime = plan.config.runtime;
@@ -129,6 +141,12 @@ std::string summary_json_of(const Plan& plan, const Tally& tally, std::int64_t s
   for (const DropCause& cause : kDropCauses) {
     dropped.emplace_back(cause.name, tally.dropped.*cause.count);
   }
+  Json::Members sensors;
+  for (const auto& [name, matched, missing, late, spare] : tally.sensors) {
+    sensors.emplace_back(
+        name, Json::object(
+                  {{"matched", matched}, {"missing", missing}, {"late", late}, {"spare", spare}}));
+  }
   Json::Members seconds;
   for (const auto& [name, durations] : tally.stages) {
     seconds.emplace_back(
@@ -144,6 +162,7 @@ std::string summary_json_of(const Plan& plan, const Tally& tally, std::int64_t s
                  {"candidates", tally.candidates},
                  {"kept", tally.kept},
                  {"dropped", Json::object(dropped)},
+                 {"sensors", Json::object(sensors)},
                  {"seconds", Json::object(seconds)},
                  {"backend", plan.config.runtime.backend},
                  {"threads", plan.config.runtime.threads},

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "batch/camera_crop.hpp"
+#include "batch/motion.hpp"
 #include "sightline/io/simulated_scan.hpp"
 
 namespace sightline::io::batch {
@@ -54,6 +55,14 @@ FrameContext context_of(const std::optional<FramePose>& pose) {
   return {pose->stamp_ns, pose->has_pose ? std::optional(pose->world_from_sensor) : std::nullopt};
 }
 
+Frame frame_of_cloud(const Job& job, const PointCloud& cloud) {
+  Frame frame(cloud.view(), context_of(job.pose));
+  frame.times = cloud.times();
+  std::vector<Scan> none;
+  apply_motion(job.motion, frame, none);
+  return frame;
+}
+
 void SweepFeeder::catch_up(std::size_t index) {
   if (!jobs_[index].series) return;
   const std::size_t past_sweeps = pipeline_.config().preprocess.past_sweeps;
@@ -88,8 +97,8 @@ bool SweepFeeder::feed(const Job& job) {
   const Result<PointCloud> cloud = load_scan(job, plan_);
   if (!cloud.ok()) return false;
   std::vector<char> storage;
-  const Result<PointsView> points = crop_to_camera(plan_, job.source(), cloud->view(), storage);
-  return points.ok() && pipeline_.prepare(Frame(*points, context_of(job.pose))).ok();
+  Frame frame = frame_of_cloud(job, *cloud);
+  return crop_to_camera(plan_, job.source(), frame, storage).ok() && pipeline_.prepare(frame).ok();
 }
 
 }  // namespace sightline::io::batch

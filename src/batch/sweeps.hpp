@@ -20,6 +20,9 @@ Result<PointCloud> load_scan(const Job& job, const Plan& plan);
 /// The row's stamp and pose, if there is a row.
 FrameContext context_of(const std::optional<FramePose>& pose);
 
+/// The job's cloud with its stamp, pose and motion.
+Frame frame_of_cloud(const Job& job, const PointCloud& cloud);
+
 /// Gives a pipeline the past that it would have after all earlier jobs: each scan of the series
 /// that Pipeline::prepare accepts, whatever became of its frame.
 class SweepFeeder {

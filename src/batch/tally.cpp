@@ -19,6 +19,16 @@ Durations& stage_named(std::string_view name, Tally& tally, std::size_t& next) {
   return stage->second;
 }
 
+void add_counts(const SensorCounts& counts, std::vector<SensorCounts>& sensors) {
+  auto sum = std::find_if(sensors.begin(), sensors.end(),
+                          [&](const SensorCounts& known) { return known.name == counts.name; });
+  if (sum == sensors.end()) sum = sensors.insert(sum, {counts.name});
+  sum->matched += counts.matched;
+  sum->missing += counts.missing;
+  sum->late += counts.late;
+  sum->spare += counts.spare;
+}
+
 }  // namespace
 
 void Tally::add_frame(const Detections& detections, std::int64_t frame_points,
@@ -37,6 +47,12 @@ void Tally::add_frame(const Detections& detections, std::int64_t frame_points,
   }
 }
 
+void Tally::add_sensor(const SensorCounts& counts) {
+  add_counts(counts, sensors);
+  dropped.missing_scans += counts.missing;
+  dropped.late_scans += counts.late;
+}
+
 void Tally::add(std::string_view text) {
   std::size_t next = 0;
   for_each_line(text, [&](const Line& words) {
@@ -50,6 +66,9 @@ void Tally::add(std::string_view text) {
       for (const auto& cause : kDropCauses) {
         if (cause.name == words[1]) dropped.*cause.count += words.number(2);
       }
+    } else if (words.is("sensor", 5)) {
+      add_counts({words[1], words.number(2), words.number(3), words.number(4), words.number(5)},
+                 sensors);
     } else if (words.is("stage", 3)) {
       stage_named(words[1], *this, next).add(words.number<double>(2), words.number(3));
     } else if (words.is("failed", 2)) {
@@ -62,6 +81,9 @@ std::string Tally::text() const {
   std::string lines =
       line("totals", frames, points, unseen_points, candidates, kept, skipped_frames);
   for (const auto& cause : kDropCauses) lines += line("dropped", cause.name, dropped.*cause.count);
+  for (const auto& [name, matched, missing, late, spare] : sensors) {
+    lines += line("sensor", name, matched, missing, late, spare);
+  }
   for (const auto& stage : stages) {
     stage.second.for_each([&](double seconds, std::int64_t count) {
       lines += line("stage", stage.first, seconds, count);

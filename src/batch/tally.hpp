@@ -13,6 +13,17 @@
 
 namespace sightline::io::batch {
 
+/// What became of one sensor's scans in bags.
+struct SensorCounts {
+  std::string name;
+  std::int64_t matched = 0;
+  /// Frames for which it gave no scan, in time or late.
+  std::int64_t missing = 0;
+  std::int64_t late = 0;
+  /// Left over, since it is faster than another sensor.
+  std::int64_t spare = 0;
+};
+
 struct Tally {
   std::int64_t frames = 0;
   std::int64_t points = 0;
@@ -23,6 +34,8 @@ struct Tally {
   /// Frames that an earlier run had finished, in bags that it had not.
   std::int64_t skipped_frames = 0;
   DropCounts dropped;
+  /// In the config's order.
+  std::vector<SensorCounts> sensors;
   /// In the order in which they run.
   std::vector<std::pair<std::string, Durations>> stages;
   /// For people, by the job's place in the plan.
@@ -30,6 +43,8 @@ struct Tally {
 
   void add_frame(const Detections& detections, std::int64_t frame_points,
                  const std::vector<StageTime>& times);
+  /// Also adds to `dropped`.
+  void add_sensor(const SensorCounts& counts);
   /// Adds another's text(), and skips any other lines.
   void add(std::string_view text);
   std::string text() const;

@@ -13,6 +13,7 @@
 #include "cli/commands.hpp"
 #include "cli/number_text.hpp"
 #include "sightline/io/evaluation.hpp"
+#include "sightline/io/frame_source.hpp"
 #include "sightline/io/messages.hpp"
 
 namespace sightline::cli {
@@ -119,6 +120,9 @@ inline void add_runtime_options(CLI::App& command, RuntimeArguments& runtime) {
 
 /// The protocol and its rules of matching.
 void add_scoring_options(CLI::App& command, io::EvaluationOptions& rules);
+
+/// How bags are read.
+void add_bag_options(CLI::App& command, io::BagOptions& bags);
 
 struct Command {
   const CLI::App* options;

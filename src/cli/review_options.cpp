@@ -242,11 +242,9 @@ void add_view_options(CLI::App& view, ViewArguments& arguments) {
              "Leave out boxes that score less")
       ->type_name("S");
   add_frame_options(view, arguments);
-  add_parsed(view, "--topic", review.bags.topic, as_text, "As given to run, for a bag")
-      ->type_name("TOPIC");
-  add_parsed(view, "--world-frame", review.bags.world_frame, as_text, "Likewise")
-      ->type_name("FRAME");
   add_view_matching(view, review.matching);
+  view.option_defaults()->group("Bags (by default as their run read them)");
+  add_bag_options(view, review.bags);
   view.callback([&] {
     if (!review.out || io::holds_many_clouds(review.clouds)) return;
     const Status status = ending_in(".png")(*review.out).status();

@@ -15,6 +15,7 @@ Examples:
   sightline run geometric --out demo --picture
   sightline run geometric kitti/velodyne --out results
   sightline run geometric logs/ --out results --threads 8 --resume
+  sightline run geometric drive.mcap --out results --topic /front/points --topic /rear/points
   sightline run geometric kitti/velodyne --out labels --format kitti --calib kitti/calib
   sightline run geometric scan.pcd.bin --out results --set nms.0.threshold=0.2
   sightline run pointpillars_kitti head_tensors.npz --out results
@@ -46,6 +47,12 @@ Result<io::FileKind> as_npy_content(const std::string& name) {
 Result<std::string> as_bag_storage(const std::string& name) {
   if (name == "mcap" || name == "sqlite3") return name;
   return bad_value(name, "mcap or sqlite3");
+}
+
+Result<double> as_match_time(const std::string& text) {
+  const double seconds = parse_number<double>(text).value_or(0);
+  if (seconds >= 1e-9 && seconds <= 1) return seconds;
+  return bad_value(text, "seconds above 0, and at most 1");
 }
 
 Result<io::KittiLabelOptions> as_image_size(const std::string& text) {
@@ -133,11 +140,7 @@ void add_result_options(CLI::App& run, io::BatchOptions& options) {
 void add_package_options(CLI::App& run, RunArguments& arguments) {
   run.option_defaults()->group("Bags and clusters (with the Python package)");
   io::BagOptions& bags = arguments.batch.bags;
-  add_parsed(run, "--topic", bags.topic, as_text, "The clouds' topic, if a bag has several")
-      ->type_name("TOPIC");
-  add_parsed(run, "--world-frame", bags.world_frame, as_text,
-             "The TF frame that stands still, for past sweeps and tracks")
-      ->type_name("FRAME");
+  add_bag_options(run, bags);
   run.add_flag("--write-bag", "Also write a ROS 2 bag of clouds and boxes, as DIR/NAME/bag");
   add_parsed(run, "--bag-storage", bags.written_storage, as_bag_storage,
              "That bag's storage: mcap (default) or sqlite3; implies --write-bag")
@@ -160,6 +163,26 @@ void add_run_options(CLI::App& run, RunArguments& arguments) {
 }
 
 }  // namespace
+
+void add_bag_options(CLI::App& command, io::BagOptions& bags) {
+  repeatable(add_checked(command, "--topic",
+                         "The clouds' topic, if a bag has several. Repeat it to merge sensors,\n"
+                         "and write NAME=TOPIC to name one",
+                         [&](const std::string& topic) {
+                           bags.topics.push_back(topic);
+                           return Status();
+                         }),
+             "TOPIC");
+  add_parsed(command, "--rig-frame", bags.rig_frame, as_text,
+             "The TF frame in which sensors are merged (default base_link)")
+      ->type_name("FRAME");
+  add_parsed(command, "--match-within", bags.match_within, as_match_time,
+             "The most by which the stamps of a frame's scans differ (default 0.1)")
+      ->type_name("SECONDS");
+  add_parsed(command, "--world-frame", bags.world_frame, as_text,
+             "The TF frame that stands still, for motion, past sweeps and tracks")
+      ->type_name("FRAME");
+}
 
 Command add_run(CLI::App& app) {
   return make_command(

@@ -25,6 +25,13 @@ void add_relabelled(std::int32_t label, const std::vector<RelabelRule>& rules,
   labels.insert(label);
 }
 
+Status check_not_in_world(const SavedBoxes& boxes) {
+  if (!boxes.detector || boxes.detector->output != OutputFrame::kWorld) return {};
+  return invalid_argument(
+      "the boxes are in the world's frame, as their run's output.frame says, expected the model's "
+      "or the sensor's; repeat the run, or run its candidates, with output.frame=model");
+}
+
 }  // namespace
 
 Result<DetectorFacts> detector_facts(const PipelineConfig& config) {
@@ -38,7 +45,7 @@ Result<DetectorFacts> detector_facts(const PipelineConfig& config) {
     }
     std::set<std::int32_t> labels;
     for (const std::int32_t label : head->labels) add_relabelled(label, config.relabel, labels);
-    DetectorFacts facts{config.preprocess.model_from_sensor};
+    DetectorFacts facts{config.preprocess.model_from_sensor, {}, config.output.frame};
     for (const std::int32_t label : labels) {
       if (static_cast<std::size_t>(label) >= config.classes.size()) continue;
       facts.classes.push_back(config.classes[label]);
@@ -49,6 +56,7 @@ Result<DetectorFacts> detector_facts(const PipelineConfig& config) {
 
 Status move_to_model(const Pose& model_from_sensor, SavedBoxes& boxes) {
   return catch_out_of_memory([&]() -> Status {
+    SIGHTLINE_TRY(check_not_in_world(boxes));
     if (!is_same_pose(model_from_sensor, boxes.model_from_sensor())) {
       const Result<Pose> sensor_from_own = inverse(boxes.model_from_sensor());
       SIGHTLINE_TRY(sensor_from_own.status());
@@ -63,6 +71,7 @@ Status move_to_model(const Pose& model_from_sensor, SavedBoxes& boxes) {
 }
 
 Status move_labels(const SavedBoxes& results, SavedBoxes& labels) {
+  SIGHTLINE_TRY(check_not_in_world(results));
   // Nothing reads the others, and one such as a lone "vx" cannot be turned.
   keep_columns({kTrackColumn, kTruncationColumn, kOcclusionColumn}, labels.table.candidates);
   return move_to_model(results.model_from_sensor(), labels);

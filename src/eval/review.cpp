@@ -7,6 +7,9 @@
 #include <utility>
 
 #include "batch/job_list.hpp"
+#include "batch/motion.hpp"
+#include "batch/record.hpp"
+#include "batch/rig.hpp"
 #include "core/errors.hpp"
 #include "eval/cloud_sequence.hpp"
 #include "eval/scene_maker.hpp"
@@ -46,6 +49,7 @@ class Review {
         hooks_(hooks),
         config_(config),
         scenes_(options, config),
+        preview_(config),
         is_lone_(!holds_many_clouds(options.clouds)) {}
 
   Result<BatchResult> run() {
@@ -157,9 +161,8 @@ class Review {
         scenes_.start_sequence();
       }
       const Result<PointCloud> cloud = read_cloud(file, reading);
-      SIGHTLINE_TRY(
-          show(saved, {frame_stem(file), file, file.filename(),
-                       cloud.ok() ? Result<Frame>(Frame(cloud->view())) : cloud.status()}));
+      SIGHTLINE_TRY(show(saved, {frame_stem(file), file, file.filename(),
+                                 cloud.ok() ? shown(Frame(cloud->view()), {}) : cloud.status()}));
       advance(saved.clouds, static_cast<double>(index + 1) / static_cast<double>(files.size()));
     }
     return {};
@@ -168,11 +171,26 @@ class Review {
   Result<std::unique_ptr<FrameSource>> open_bag(const fs::path& bag) const {
     const Result<SourceOpener> opener = batch::load_bag_reader(hooks_);
     SIGHTLINE_TRY(opener.status());
-    SourceRequest request;
-    request.input = bag;
-    request.options = {options_.bags.topic, options_.bags.world_frame, {}};
-    request.uses_poses = config_.tracker.has_value();
-    return (*opener)(request);
+    PipelineConfig one_scan = config_;
+    one_scan.preprocess.past_sweeps = 0;
+    const Result<SourceRequest> request = batch::request_for(bag, one_scan, options_.bags);
+    SIGHTLINE_TRY(request.status());
+    return (*opener)(*request);
+  }
+
+  /// With the points of all its sensors, where the run had them.
+  Result<Frame> shown(const Frame& frame, const std::vector<Scan>& scans) {
+    const Result<PointsView> points = preview_.points_of(frame, scans);
+    SIGHTLINE_TRY(points.status());
+    return Frame(*points, frame);
+  }
+
+  Result<Frame> shown_of_bag(SourceFrame& frame, const std::string& title) {
+    SIGHTLINE_TRY(prefixed(title, frame.status));
+    batch::apply_motion(frame.motion, frame, frame.scans);
+    Result<Frame> merged = shown(frame, frame.scans);
+    SIGHTLINE_TRY(prefixed(title, merged.status()));
+    return merged;
   }
 
   Status show_bag(const SavedSequence& saved) {
@@ -183,9 +201,11 @@ class Review {
     if (!source.ok()) return tolerate(prefixed(bag.native(), source.status()));
     std::string sensor;
     for (std::int64_t number = 0; !should_stop(); ++number) {
-      const Result<std::optional<SourceFrame>> next = (*source)->next();
+      Result<std::optional<SourceFrame>> next = (*source)->next();
       if (!next.ok()) return tolerate(prefixed(bag.native(), next.status()));
-      const std::optional<SourceFrame>& frame = *next;
+      // The run has told of them.
+      SIGHTLINE_TRY((*source)->take_unused().status());
+      std::optional<SourceFrame>& frame = *next;
       if (!frame) break;
       const std::string name = name_of_number(number);
       const std::string title = fmt::format("{}, frame {}", saved.clouds.name, number);
@@ -201,13 +221,9 @@ class Review {
         left_out_.push_back(title);
         continue;
       }
-      const std::string id = frame->frame_id.substr(
-          std::min(frame->frame_id.find_first_not_of('/'), frame->frame_id.size()));
+      const std::string id = batch::plain_frame_id(*frame);
       if (frame->status.ok() && std::exchange(sensor, id) != id) scenes_.start_sequence();
-      SIGHTLINE_TRY(
-          show(saved, {name, bag, title,
-                       frame->status.ok() ? Result<Frame>(static_cast<const Frame&>(*frame))
-                                          : prefixed(title, frame->status)}));
+      SIGHTLINE_TRY(show(saved, {name, bag, title, shown_of_bag(*frame, title)}));
       advance(saved.clouds, static_cast<double>(number + 1) /
                                 static_cast<double>(std::max((*source)->size(), number + 1)));
     }
@@ -327,9 +343,9 @@ class Review {
     progress_.share =
         (static_cast<double>(progress_.ended) + share) / static_cast<double>(progress_.inputs);
     progress_.name = clouds.name;
-    BatchProgress shown = progress_;
-    if (share >= 1) ++shown.ended;
-    if (hooks_.progress) hooks_.progress(shown);
+    BatchProgress now = progress_;
+    if (share >= 1) ++now.ended;
+    if (hooks_.progress) hooks_.progress(now);
   }
 
   std::string summary() const {
@@ -348,6 +364,7 @@ class Review {
   const ReviewHooks& hooks_;
   const PipelineConfig& config_;
   SceneMaker scenes_;
+  batch::ScanPreview preview_;
   bool is_lone_;
   std::optional<fs::path> pictures_;
   std::unique_ptr<Recorder> recorder_;
@@ -365,6 +382,19 @@ Result<PipelineConfig> reviewed_config(const ReviewOptions& options) {
   return run ? load_config(run->config()) : PipelineConfig();
 }
 
+/// Bags are read as the run read them, unless the options say otherwise.
+Status add_bag_options(ReviewOptions& options, PipelineConfig& config) {
+  if (const std::optional<RunFolder> run = RunFolder::of(folder_of_frames(options.results))) {
+    const Result<batch::Record> record = batch::read_record(run->root);
+    SIGHTLINE_TRY(record.status());
+    options.bags = batch::with_stored_options(options.bags, record->settings);
+  }
+  Result<std::vector<SensorConfig>> sensors =
+      batch::sensors_with_topics(config.sensors, options.bags);
+  if (sensors.ok()) config.sensors = *std::move(sensors);
+  return sensors.status();
+}
+
 }  // namespace
 
 bool holds_many_clouds(const fs::path& path) { return is_folder(path) || batch::is_bag(path); }
@@ -372,7 +402,7 @@ bool holds_many_clouds(const fs::path& path) { return is_folder(path) || batch::
 Result<BatchResult> review(const ReviewOptions& options, const ReviewHooks& hooks) {
   return catch_out_of_memory([&]() -> Result<BatchResult> {
     SIGHTLINE_TRY(validate(options.matching));
-    const Result<PipelineConfig> config = reviewed_config(options);
+    Result<PipelineConfig> config = reviewed_config(options);
     SIGHTLINE_TRY(config.status());
     ReviewOptions filled = options;
     if (options.config) {
@@ -380,6 +410,7 @@ Result<BatchResult> review(const ReviewOptions& options, const ReviewHooks& hook
       SIGHTLINE_TRY(detector.status());
       filled.files.detector = *detector;
     }
+    SIGHTLINE_TRY(add_bag_options(filled, *config));
     return Review(filled, hooks, *config).run();
   });
 }

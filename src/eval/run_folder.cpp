@@ -28,11 +28,12 @@ std::optional<RunFolder> RunFolder::at(const fs::path& folder) {
 std::optional<RunFolder> RunFolder::of(const fs::path& folder) {
   if (at(folder)) return at(folder);
   fs::path place = batch::resolved(folder);
-  if (place.filename() == batch::kCandidatesFolder) {
+  const bool holds_candidates = place.filename() == batch::kCandidatesFolder;
+  if (holds_candidates) {
     place = place.parent_path();
-    if (at(place)) return at(place);
+    if (at(place)) return RunFolder{place, "", holds_candidates};
   }
-  RunFolder run{place.parent_path(), place.filename().native() + '/'};
+  RunFolder run{place.parent_path(), place.filename().native() + '/', holds_candidates};
   if (!at(run.root)) return std::nullopt;
   if (batch::facts_of(place / batch::kIndexName).is_file) return run;
   // A bag that is not finished has no index.
@@ -47,7 +48,8 @@ std::optional<RunFolder> RunFolder::of(const fs::path& folder) {
 fs::path RunFolder::config() const { return root / batch::kStoredConfigName; }
 
 Result<DetectorFacts> RunFolder::detector() const {
-  const Result<PipelineConfig> stored = load_config(config());
+  Result<PipelineConfig> stored = load_config(config());
+  if (stored.ok() && holds_candidates) stored->output.frame = OutputFrame::kModel;
   return stored.ok() ? detector_facts(*stored) : stored.status();
 }
 

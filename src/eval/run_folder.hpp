@@ -30,6 +30,8 @@ struct RunFolder {
   std::filesystem::path root;
   /// "NAME/" in the folder of a bag or a sequence.
   std::string bag;
+  /// They stay in the model's frame, whatever `output.frame` is.
+  bool holds_candidates = false;
 
   /// Unset unless the folder holds a run's results.
   static std::optional<RunFolder> of(const std::filesystem::path& folder);

@@ -31,8 +31,13 @@ struct Author {
   Result<SavedBoxes> sign(Result<SavedBoxes> boxes) const {
     if (!boxes.ok() || !detector || (needs_scores && !boxes->table.has_scores)) return boxes;
     // Only a format that fixes the frame has set one.
-    if (boxes->detector) SIGHTLINE_TRY(move_to_model(detector->model_from_sensor, *boxes));
-    boxes->detector = detector;
+    DetectorFacts facts = *detector;
+    if (boxes->detector) {
+      SIGHTLINE_TRY(move_to_model(facts.model_from_sensor, *boxes));
+      facts.output = OutputFrame::kModel;
+    }
+    if (facts.output == OutputFrame::kSensor) facts.model_from_sensor = {};
+    boxes->detector = std::move(facts);
     return boxes;
   }
 };
@@ -53,7 +58,9 @@ Result<Author> author_of(const std::optional<RunFolder>& run, const SavedBoxOpti
         run->config().native());
   }
   if (stored.status().code() == StatusCode::kOutOfMemory) return stored.status();
-  return Author{options.detector};
+  Author author{options.detector};
+  if (stored.ok() && author.detector) author.detector->output = stored->output;
+  return author;
 }
 
 /// KITTI's boxes come in the sensor's frame, and a table's in one that it does not name.

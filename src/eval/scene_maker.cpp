@@ -11,6 +11,19 @@
 #include "sightline/io/classes.hpp"
 
 namespace sightline::io {
+namespace {
+
+/// A scene is in the model's frame, as the detector's range and its candidates are.
+Status undo_output_frame(const PipelineConfig& config, const std::optional<Pose>& world_from_sensor,
+                         SavedBoxes& results) {
+  if (!results.detector || results.detector->output == OutputFrame::kModel) return {};
+  if (results.detector->output == OutputFrame::kWorld && world_from_sensor) {
+    results.detector = {*world_from_sensor, results.detector->classes};
+  }
+  return move_to_model(config.preprocess.model_from_sensor, results);
+}
+
+}  // namespace
 
 std::optional<std::array<float, 6>> detector_range(const PipelineConfig& config) {
   const HeadConfig& head = config.head;
@@ -43,6 +56,7 @@ Result<Scene> marked_scene(const SavedBoxes& results, SavedBoxes labels,
 
 Result<Scene> SceneMaker::make(SavedBoxes results, std::optional<SavedBoxes> labels,
                                const std::optional<Pose>& pose) {
+  SIGHTLINE_TRY(undo_output_frame(config_, pose, results));
   SIGHTLINE_TRY(drop_low_scores(results.table));
   use_palette(results.table);
   Result<Scene> scene =
@@ -57,6 +71,7 @@ Status SceneMaker::add_suppressed(BoxTable candidates, Scene& scene) {
   if (!pipeline_) {
     PipelineConfig one_frame = config_;
     one_frame.tracker.reset();
+    one_frame.output = {};
     one_frame.runtime = {};
     one_frame.capacity = {};
     Result<Pipeline> pipeline = Pipeline::create(one_frame);

@@ -11,6 +11,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <cstring>
 #include <memory>
 
 #include "cli/installation.hpp"
@@ -64,6 +65,59 @@ PointsView points_in(nb::handle records, nb::handle fields) {
   return points;
 }
 
+/// One of a SourceFrame's scans. It views the name and the records that `parts` holds.
+Scan scan_in(nb::handle parts) {
+  const auto name = nb::cast<nb::bytes>(parts[0]);
+  const nb::object records = parts[2];
+  Scan scan{{name.c_str(), name.size()}, points_in(records[0], records[1])};
+  scan.stamp_ns = nb::cast<std::int64_t>(parts[1]);
+  using TimeField = std::optional<std::tuple<std::string, std::int64_t, std::string>>;
+  if (const auto time = nb::cast<TimeField>(records[2])) {
+    const auto& [field, offset, type] = *time;
+    scan.times = PointTimes::from_field(scan.points, field, {offset, data_type_named(type)});
+  }
+  if (const auto mount = nb::cast<std::optional<PoseArrays>>(parts[3])) {
+    scan.rig_from_sensor = pose_of(*mount);
+  }
+  return scan;
+}
+
+/// A log time may be any 64 bits.
+std::int64_t time_in(const nb::object& number) {
+  return static_cast<std::int64_t>(PyLong_AsUnsignedLongLongMask(number.ptr()));
+}
+
+io::SourceFrame source_frame_in(nb::handle given) {
+  io::SourceFrame frame;
+  frame.log_time_ns = time_in(given.attr("log_time_ns"));
+  frame.stamp_ns = nb::cast<std::optional<std::int64_t>>(given.attr("stamp_ns"));
+  frame.frame_id = text_from(given.attr("frame_id"));
+  for (const nb::handle parts : given.attr("scans")) frame.scans.push_back(scan_in(parts));
+  if (frame.scans.size() == 1 && frame.scans.front().sensor.empty()) {
+    frame.points = frame.scans.front().points;
+    frame.times = frame.scans.front().times;
+    frame.scans.clear();
+  }
+  if (const nb::object error = given.attr("error"); !error.is_none()) {
+    frame.status = failure_from(error);
+    return frame;
+  }
+  if (const auto pose = nb::cast<std::optional<PoseArrays>>(given.attr("pose"))) {
+    frame.world_from_sensor = pose_of(*pose);
+  }
+  frame.world_frame_id = text_from(given.attr("world_frame"));
+  using Vector = std::array<double, 3>;
+  const auto motion = nb::cast<std::vector<std::pair<Vector, Vector>>>(given.attr("motion"));
+  if (!motion.empty()) {
+    frame.motion = {Twist{motion.front().first, motion.front().second},
+                    Twist{motion.back().first, motion.back().second}};
+  }
+  if (const nb::object cause = given.attr("no_motion"); !cause.is_none()) {
+    frame.no_motion = failure_from(cause).message();
+  }
+  return frame;
+}
+
 /// A BagSource of sightline/_replay/source.py.
 class PythonSource final : public io::FrameSource {
  public:
@@ -86,24 +140,29 @@ class PythonSource final : public io::FrameSource {
     return in_python([&]() -> Result<std::optional<io::SourceFrame>> {
       frame_ = source_.attr("next")();
       if (frame_.is_none()) return std::optional<io::SourceFrame>();
-      io::SourceFrame frame;
-      frame.log_time_ns = static_cast<std::int64_t>(
-          PyLong_AsUnsignedLongLongMask(nb::object(frame_.attr("log_time_ns")).ptr()));
-      frame.stamp_ns = nb::cast<std::optional<std::int64_t>>(frame_.attr("stamp_ns"));
-      frame.frame_id = text_from(frame_.attr("frame_id"));
-      if (const nb::object error = frame_.attr("error"); !error.is_none()) {
-        frame.status = failure_from(error);
-        return std::optional(frame);
-      }
-      if (const auto pose = nb::cast<std::optional<PoseArrays>>(frame_.attr("pose"))) {
-        frame.world_from_sensor = pose_of(*pose);
-      }
-      frame.points = points_in(frame_.attr("records"), frame_.attr("fields"));
-      return std::optional(frame);
+      return std::optional(source_frame_in(frame_));
     });
   }
 
-  Status write(const Candidates& boxes) override {
+  Result<std::vector<io::UnusedScan>> take_unused() override {
+    return in_python([&]() -> Result<std::vector<io::UnusedScan>> {
+      std::vector<io::UnusedScan> unused;
+      for (const nb::handle scan : source_.attr("take_unused")()) {
+        const nb::object damage = scan[3];
+        unused.push_back({text_from(scan[0]), time_in(scan[1]), nb::cast<bool>(scan[2]),
+                          damage.is_none() ? Status() : failure_from(damage)});
+      }
+      return unused;
+    });
+  }
+
+  Status write(const Candidates& boxes, const PointsView& merged) override {
+    constexpr std::int64_t kPointBytes = 4 * sizeof(float);
+    std::string points(merged.count * kPointBytes, '\0');
+    for (std::int64_t at = 0; at < merged.count; ++at) {
+      std::memcpy(&points[at * kPointBytes],
+                  static_cast<const char*>(merged.data) + at * merged.step, kPointBytes);
+    }
     return in_python([&] {
       nb::list rows;
       const Extra* ids = boxes.find_extra("track_id");
@@ -114,7 +173,7 @@ class PythonSource final : public io::FrameSource {
             nb::make_tuple(box.x, box.y, box.z, box.dx, box.dy, box.dz, box.yaw), boxes.scores[row],
             boxes.labels[row], has_ids ? std::optional(ids->integers[row]) : std::nullopt));
       }
-      source_.attr("write")(rows);
+      source_.attr("write")(rows, bytes_from(points));
       return Status();
     });
   }
@@ -129,11 +188,19 @@ class PythonSource final : public io::FrameSource {
 Result<std::unique_ptr<io::FrameSource>> open_python_bag(const io::SourceRequest& request) {
   return in_python([&]() -> Result<std::unique_ptr<io::FrameSource>> {
     const io::BagOptions& options = request.options;
-    const Pose& pose = request.sensor_from_model;
+    const auto arrays = [](const Pose& pose) {
+      return PoseArrays(pose.translation, pose.rotation_wxyz);
+    };
+    nb::list sensors;
+    for (const auto& [name, topic, mount, uses_times] : request.sensors) {
+      sensors.append(nb::make_tuple(bytes_from(name), bytes_from(topic),
+                                    mount ? std::optional(arrays(*mount)) : std::nullopt,
+                                    uses_times));
+    }
     return {std::make_unique<PythonSource>(launcher().attr("load_bag_source")()(
-        request.input, bytes_from(options.topic), bytes_from(options.world_frame),
-        request.needs_poses, request.uses_poses, options.written_storage, request.written_bag,
-        request.classes, PoseArrays(pose.translation, pose.rotation_wxyz)))};
+        request.input, sensors, bytes_from(options.rig_frame), bytes_from(options.world_frame),
+        options.match_within, request.without_poses, request.uses_poses, options.written_storage,
+        request.written_bag, request.classes, arrays(request.sensor_from_model)))};
   });
 }
 

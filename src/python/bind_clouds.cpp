@@ -13,7 +13,7 @@
 namespace sightline::python {
 namespace {
 
-/// The points, in the reader's own memory, and the fields' names.
+/// The points, in the reader's own memory, the fields' names, and any precise times.
 nb::tuple read_cloud(const std::filesystem::path& path, nb::handle values_per_point,
                      nb::handle value_type, nb::handle check_layout, nb::handle decoded) {
   io::CloudOptions options;
@@ -34,9 +34,14 @@ nb::tuple read_cloud(const std::filesystem::path& path, nb::handle values_per_po
                           [](void* held) noexcept { delete static_cast<io::PointCloud*>(held); });
   io::PointCloud& held = *cloud.release();
   const std::array shape{static_cast<std::size_t>(held.size()), held.fields.size()};
+  nb::object times = nb::none();
+  if (!held.precise_times.empty()) {
+    times =
+        nb::cast(nb::ndarray<nb::numpy, double>(held.precise_times.data(), 1, shape.data(), owner));
+  }
   const auto with_fields = [&](auto* values) {
     using Array = nb::ndarray<nb::numpy, std::remove_pointer_t<decltype(values)>>;
-    return nb::make_tuple(Array(values, shape.size(), shape.data(), owner), fields);
+    return nb::make_tuple(Array(values, shape.size(), shape.data(), owner), fields, times);
   };
   if (held.precise_values.empty()) return with_fields(held.values.data());
   held.values = std::vector<float>();

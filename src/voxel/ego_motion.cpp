@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "core/pose_rule.hpp"
 #include "core/stamps.hpp"
+#include "core/twist_rule.hpp"
 #include "voxel/pose_transform.hpp"
 
 namespace sightline {
@@ -36,17 +37,11 @@ void EgoMotion::advance(const FrameContext& frame) {
 }
 
 std::optional<Twist> EgoMotion::twist() const {
-  constexpr double kLongestGap = 1;
-  // Beyond what a vehicle does, in metres and radians a second.
-  constexpr double kTopSpeed = 120;
-  constexpr double kTopTurnRate = 5;
   const auto& [last, earlier] = known_;
   if (!last || !earlier || !check_pose({}, {}, earlier->pose).ok()) return std::nullopt;
   const double seconds = seconds_between(earlier->stamp_ns, last->stamp_ns);
   const Twist twist = screw_between(earlier->pose, last->pose, seconds);
-  const bool is_plausible = seconds <= kLongestGap && turn_rate(twist) <= kTopTurnRate &&
-                            Eigen::Vector3d(twist.linear.data()).norm() <= kTopSpeed;
-  return is_plausible ? std::optional(twist) : std::nullopt;
+  return seconds <= kLongestPoseGap && is_plausible(twist) ? std::optional(twist) : std::nullopt;
 }
 
 }  // namespace sightline

@@ -21,7 +21,7 @@ using testing::HasSubstr;
 class ThreeFrames : public io::FrameSource {
  public:
   std::int64_t size() const override { return 3; }
-  Status write(const Candidates&) override { return {}; }
+  Status write(const Candidates&, const PointsView&) override { return {}; }
   Result<std::optional<io::SourceFrame>> next() override {
     if (given_ == size()) return std::optional<io::SourceFrame>();
     io::SourceFrame frame;

@@ -7,7 +7,7 @@ import types
 import numpy as np
 
 import sightline
-from recordings import drive
+from recordings import Recording, drive
 from test_import_openpcdet import DATASET, PILLARS
 from test_networks import AUTOWARE_MAPS, save_graph
 
@@ -67,6 +67,11 @@ def write_files(folder, configs, points):
         lines = (f"{frame} {track} {LABEL.strip()}{score}\n" for frame in range(2))
         put("".join(lines).encode(), f"tracking/{name}/0000.txt")
     drive(folder / "drive.mcap", points[:, :3], 2).save()
+    rig = Recording(folder / "two_lidars.mcap")
+    for name, y, half in (("left", 0.5, points[::2, :3]), ("right", -0.5, points[1::2, :3])):
+        rig.transform("/tf_static", 0, "base_link", name, (0, y, 0))
+        rig.cloud(half - np.float32([0, y, 0]), topic=f"/{name}/points", frame=name)
+    rig.save()
 
     # A row of three cars that overlap, and the first again, further from the sensor.
     places = [(0, 20), (2, 20), (4, 20), (0, 21.5)]

@@ -64,10 +64,12 @@ class Recording:
         rows=1,
         padding=0,
         cut=0,
+        delay=0,
+        **others,
     ):
         records = np.zeros(len(xyz), dtype)
-        for axis, values in zip("xyz", xyz.T, strict=True):
-            records[axis] = values
+        for name, values in [*zip("xyz", xyz.T, strict=True), *others.items()]:
+            records[name] = values
         data = np.pad(
             records.view("u1").reshape(rows, -1), [(0, 0), (0, padding)], constant_values=255
         )
@@ -82,7 +84,7 @@ class Recording:
         cloud = self.make(
             "sensor_msgs/PointCloud2", header, *shape, *layout, data.ravel()[cut:], True
         )
-        return self.add(topic, stamp, cloud)
+        return self.add(topic, stamp + delay, cloud)
 
     def transform(self, topic, stamp, parent, child, shift, yaw=0):
         turn = self.make("geometry_msgs/Quaternion", 0, 0, np.sin(yaw / 2), np.cos(yaw / 2))

@@ -23,6 +23,7 @@ from rosbags.highlevel import AnyReader
 from recordings import KINDS, PERIOD, START, XYZI, Recording, command, drive, files_in, replay
 from sightline._replay.bags import POINT_CLOUD, decode, open_bag
 from sightline._replay.point_cloud2 import records_of
+from sightline._replay.rig import Rig
 from sightline._replay.transforms import Transforms
 from test_networks import FILES, save_models
 
@@ -97,7 +98,7 @@ def test_the_summary_gives_each_stages_times(config, street, tmp_path, out, capf
 def test_points_are_not_copied_from_the_message(street, tmp_path):
     with open_bag(drive(tmp_path / "a.mcap", street, 1).save()) as bag:
         (message,) = bag.messages(["/points"])
-    rows, _ = records_of(decode(message, POINT_CLOUD))
+    rows = records_of(decode(message, POINT_CLOUD)).data
     assert np.shares_memory(rows, np.frombuffer(message.data, "u1"))
 
 
@@ -231,16 +232,20 @@ def test_poses_are_interpolated_along_the_tree(tmp_path):
     bag.transform("/tf", START, "map", "odom", (100, 0, 0))
     bag.transform("/tf", START, "odom", "base", (0, 0, 0), yaw=np.pi - 0.5)
     bag.transform("/tf", START + 4 * PERIOD, "odom", "base", (8, 0, 0), yaw=1.5 - np.pi).save()
-    for world, x in [(None, 1), ("map", 101)]:
+    for world, x in [("", 1), ("map", 101)]:
         with open_bag(bag.path) as opened:
-            transforms = Transforms(opened, world, "/points", for_sweeps=True)
-            pose = transforms.world_from("lidar", START + PERIOD, START)
+            transforms = Transforms(opened.messages, opened.topics, "/points")
+            transforms.catch_up(START)
+            rig = Rig(transforms, {"": None}, world_frame=world)
+            rig.locate({"": "lidar"}, START)
+            pose = rig.pose(START + PERIOD)
             assert pose.translation == pytest.approx([x, 0, 2])
             assert np.abs(pose.rotation_wxyz) == pytest.approx([0, 0, 0, 1])
             with pytest.raises(ValueError, match=r"0\.500 s outside the TF from base to odom"):
-                transforms.world_from("lidar", START + 9 * PERIOD, START)
+                rig.pose(START + 9 * PERIOD)
+            rig.locate({"": "radar"}, START)
             with pytest.raises(ValueError, match="does not join radar"):
-                transforms.world_from("radar", START, START)
+                rig.pose(START)
 
 
 def test_sweeps_follow_tf_and_never_cross_bags(config, street, tmp_path, out):

@@ -103,6 +103,9 @@ struct PointCloud {
   /// Empty unless float32 would move a point by more than 1 mm, as in map coordinates. Then it is
   /// `values` again, with x, y and z in full.
   std::vector<double> precise_values{};
+  /// The first field that is_time_field(), in full. Empty unless the file has it in 64 bits or as
+  /// text.
+  std::vector<double> precise_times{};
 
   std::int64_t size() const {
     return fields.empty() ? 0 : static_cast<std::int64_t>(values.size() / fields.size());
@@ -112,6 +115,8 @@ struct PointCloud {
   /// Of `precise_values` if there are any, and valid while the values are. Stages take a fourth
   /// field for the intensity, so the view of a cloud without one has only x, y and z.
   SIGHTLINE_API PointsView view() const;
+  /// For Frame::times, and valid as the view is. Null if no field holds the points' times.
+  SIGHTLINE_API PointTimes times() const;
 };
 
 /// Which of a record's named fields are x, y, z and, if there is one, the intensity: three or four

@@ -13,6 +13,7 @@
 #include "sightline/io/box_table.hpp"
 #include "sightline/io/kitti.hpp"
 #include "sightline/io/picture.hpp"
+#include "sightline/output.hpp"
 #include "sightline/status.hpp"
 
 namespace sightline {
@@ -27,9 +28,12 @@ struct DetectorFacts {
   Pose model_from_sensor;
   /// The classes that it can give. Empty for any.
   std::vector<std::string> classes = {};
+  /// The frame of its results on disk. Once they are read, `model_from_sensor` is the identity for
+  /// the sensor's frame. Those in the world's cannot be moved, or compared with labels.
+  OutputFrame output = OutputFrame::kModel;
 };
 
-/// Its classes are those of the head, after relabelling.
+/// Its classes are those of the head, after relabelling, and its pose is the model's.
 SIGHTLINE_API Result<DetectorFacts> detector_facts(const PipelineConfig& config);
 
 /// The file of the config that a run stored with these results: its output folder, a bag's folder

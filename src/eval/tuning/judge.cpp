@@ -57,9 +57,10 @@ Judge::Judge(const TuningOptions& options, const Samples& samples, const BoxSour
 }
 
 Result<Kept> Judge::run(const std::vector<std::string>& overrides, const Subset& frames) const {
-  const Result<PipelineConfig> config =
+  Result<PipelineConfig> config =
       parse_config(samples_.config_text, overrides, options_.config.native());
   SIGHTLINE_TRY(config.status());
+  config->output.frame = OutputFrame::kModel;
   const Result<DetectorFacts> detector = detector_facts(*config);
   SIGHTLINE_TRY(detector.status());
   Result<Pipeline> pipeline = Pipeline::create(*config, Context());

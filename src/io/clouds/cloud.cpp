@@ -74,6 +74,20 @@ PointsView PointCloud::view() const {
   return points;
 }
 
+PointTimes PointCloud::times() const {
+  const auto name = std::find_if(fields.begin(), fields.end(), is_time_field);
+  if (name == fields.end() || values.empty()) return {};
+  if (precise_times.empty()) {
+    const auto width = static_cast<int>(fields.size());
+    const auto offset = (name - fields.begin()) * static_cast<std::int64_t>(sizeof(float));
+    return PointTimes::from_field(PointsView::from_floats(values.data(), size(), width), *name,
+                                  {offset});
+  }
+  return PointTimes::from_field(
+      PointsView::from_records(precise_times.data(), size(), sizeof(double), {}), *name,
+      {0, DataType::kFloat64});
+}
+
 bool needs_decoder(std::string_view suffix) {
   return suffix == ".las" || suffix == ".laz" || suffix == ".feather";
 }

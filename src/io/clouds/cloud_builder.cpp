@@ -62,6 +62,21 @@ double widen_values(const char* from, std::int64_t step, std::int64_t count, flo
   return std::max(rounding, static_cast<double>(whole_rounding));
 }
 
+/// Does nothing for a field that float32 holds exactly.
+void copy_in_full(const FileField& field, const char* first, std::int64_t step, std::int64_t count,
+                  double* to, std::size_t width) {
+  visit_type(field.type, [&](auto zero) {
+    using T = decltype(zero);
+    if constexpr (!kFitsFloat<T>) {
+      for (std::int64_t i = 0; i < count; ++i) {
+        auto bytes = load_unaligned<std::array<char, sizeof(T)>>(first + i * step);
+        if (field.big_endian) std::reverse(bytes.begin(), bytes.end());
+        to[i * width] = static_cast<double>(bit_cast<T>(bytes));
+      }
+    }
+  });
+}
+
 template <std::size_t Run>
 std::size_t copy_floats(const char* from, std::int64_t step, std::int64_t count, float* to,
                         std::size_t width) {
@@ -129,6 +144,11 @@ Result<CloudBuilder> CloudBuilder::create(FileFields fields, std::int64_t points
   builder.source().format = std::move(format);
   builder.source().rounding.resize(builder.columns_.size());
   for (const CloudColumn& column : builder.columns_) builder.cloud_.fields.push_back(column.name);
+  const std::vector<std::string>& names = builder.cloud_.fields;
+  if (const auto time = std::find_if(names.begin(), names.end(), is_time_field);
+      time != names.end()) {
+    builder.time_column_ = time - names.begin();
+  }
   builder.find_places();
   return builder;
 }
@@ -182,6 +202,7 @@ void CloudBuilder::convert(std::size_t column, const char* first, std::int64_t s
                             : widen_values<T, false>(first, step, count, to, width);
   });
   source().rounding[column] = std::max(source().rounding[column], rounding);
+  keep_times(column, first, step, count);
 }
 
 bool CloudBuilder::grow_precise() {
@@ -200,16 +221,17 @@ void CloudBuilder::keep_precise(std::size_t axis, const char* first, std::int64_
   const FileField& field = fields_[columns_[axis].field.value_or(0)];
   const std::size_t width = columns_.size();
   double* const to = cloud_.precise_values.data() + (cloud_.size() - count) * width + axis;
-  visit_type(field.type, [&](auto zero) {
-    using T = decltype(zero);
-    if constexpr (!kFitsFloat<T>) {
-      for (std::int64_t i = 0; i < count; ++i) {
-        auto bytes = load_unaligned<std::array<char, sizeof(T)>>(first + i * step);
-        if (field.big_endian) std::reverse(bytes.begin(), bytes.end());
-        to[i * width] = static_cast<double>(bit_cast<T>(bytes));
-      }
-    }
-  });
+  copy_in_full(field, first, step, count, to, width);
+}
+
+void CloudBuilder::keep_times(std::size_t column, const char* first, std::int64_t step,
+                              std::int64_t count) {
+  const FileField& field = fields_[columns_[column].field.value_or(0)];
+  if (column != time_column_ || size_of(field.type) != sizeof(double)) return;
+  std::vector<double>& times = cloud_.precise_times;
+  times.reserve(points_);
+  times.resize(times.size() + count);
+  copy_in_full(field, first, step, count, times.data() + times.size() - count, 1);
 }
 
 void CloudBuilder::add_records(const char* records, std::int64_t count) {
@@ -323,6 +345,9 @@ Status CloudBuilder::add_text(const Words& words, std::int64_t line) {
                               excerpt(field.name), excerpt(word));
     }
     cloud_.values.push_back(*value);
+    if (index == time_column_) {
+      cloud_.precise_times.push_back(parse_real<double>(word).value_or(*value));
+    }
   }
   is_text_ = true;
   if (!grow_precise()) return {};

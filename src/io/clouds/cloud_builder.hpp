@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -62,10 +63,13 @@ class CloudBuilder {
   bool grow_precise();
   /// One coordinate of the last `count` points.
   void keep_precise(std::size_t axis, const char* first, std::int64_t step, std::int64_t count);
+  /// A column of the last `count` points, if it holds their times in 64 bits.
+  void keep_times(std::size_t column, const char* first, std::int64_t step, std::int64_t count);
 
   FileFields fields_;
   std::vector<CloudColumn> columns_;
   std::vector<Place> places_;
+  std::optional<std::size_t> time_column_;
   std::int64_t points_ = 0;
   std::int64_t step_ = 0;
   std::int64_t words_ = 0;

@@ -14,7 +14,8 @@ from rosbags.typesys import get_types_from_msg
 from rosbags.typesys.store import Typestore
 
 from sightline._pose import Pose
-from sightline._replay.bags import POINT_CLOUD, BagError, ros2_types, stamp_ns
+from sightline._replay.bags import POINT_CLOUD, BagError, ros2_types
+from sightline._replay.point_cloud2 import stamp_ns
 from sightline._replay.storages import Message
 from sightline.convert import compose
 
@@ -117,6 +118,28 @@ def _markers(header: Any, index: int, centre: Pose, size: Any, label: int, text:
             text=text,
         ),
     ]
+
+
+def merged_cloud(xyzi: bytes, stamp: int, frame_id: str) -> Any:
+    """A PointCloud2 of float32 x, y, z and intensity."""
+    names = ("x", "y", "z", "intensity")
+    header = _make(
+        "std_msgs/Header", _make("builtin_interfaces/Time", *divmod(stamp, 10**9)), frame_id
+    )
+    return _make(
+        "sensor_msgs/PointCloud2",
+        header=header,
+        height=1,
+        width=len(xyzi) // 16,
+        fields=[
+            _make("sensor_msgs/PointField", name, 4 * at, 7, 1) for at, name in enumerate(names)
+        ],
+        is_bigendian=False,
+        point_step=16,
+        row_step=len(xyzi),
+        data=np.frombuffer(xyzi, np.uint8),
+        is_dense=True,
+    )
 
 
 class BagWriter:

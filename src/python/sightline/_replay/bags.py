@@ -1,7 +1,7 @@
 """A bag's topics, and its messages decoded."""
 
 from collections import Counter
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Collection, Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +12,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from sightline._replay.livox import as_point_cloud2
+from sightline._replay.rig import topics_of_sensors
 from sightline._replay.storages import Message, Reader, Topic, open_storages
 
 POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
@@ -63,24 +64,47 @@ class Bag:
             with _reading():
                 yield from self.read(topics)
 
-    def cloud_topic(self, wanted: str | None) -> Topic:
-        """The one of that name, or else the only one. Livox's own type comes second."""
-        types = [POINT_CLOUD, *LIVOX_CLOUDS]
-        clouds = [topic for topic in self.topics if topic.type in types and topic.messages]
-        if not clouds:
+    def cloud_topics(self, stated: Mapping[str, str]) -> dict[str, Topic]:
+        """For each sensor, the topic that is stated or clear. A lone sensor may be named "".
+
+        One that the bag lacks has no messages, unless it may be a misspelling of another.
+        """
+        clouds = [topic for topic in self.topics if topic.type in (POINT_CLOUD, *LIVOX_CLOUDS)]
+        heard = [topic for topic in clouds if topic.messages]
+        if not heard:
             raise BagError(f"it has no PointCloud2 messages; its topics are:{_listed(self.topics)}")
-        chosen = [
-            topic for topic in clouds if not wanted or topic.name.strip("/") == wanted.strip("/")
-        ]
-        chosen = [topic for topic in chosen if topic.type == POINT_CLOUD] or chosen
-        if len(chosen) != 1:
-            cause = f"no clouds on {wanted}" if not chosen else "several topics with clouds"
-            raise BagError(f"it has {cause}; choose one with --topic:{_listed(clouds)}")
-        return chosen[0]
+        if len(stated) == 1:
+            return {name: _only_topic(heard, wanted) for name, wanted in stated.items()}
+        try:
+            names = topics_of_sensors(stated, [topic.name for topic in clouds])
+        except ValueError as error:
+            raise BagError(f"{error}:{_listed(clouds)}") from None
+        wanted = {name.strip("/") for name in names.values()}
+        may_be_misspelt = any(topic.name.strip("/") not in wanted for topic in heard)
+        return {
+            sensor: _only_topic(clouds, name)
+            if may_be_misspelt or _named(clouds, name)
+            else Topic(name, POINT_CLOUD, 0)
+            for sensor, name in names.items()
+        }
 
 
-def stamp_ns(header: Any) -> int:
-    return int(header.stamp.sec) * 10**9 + int(header.stamp.nanosec)
+def _named(topics: list[Topic], name: str) -> list[Topic]:
+    return [topic for topic in topics if topic.name.strip("/") == name.strip("/")]
+
+
+def _only_topic(clouds: list[Topic], wanted: str) -> Topic:
+    """The one of that name, or else the only one. Livox's own type comes second."""
+    chosen = _named(clouds, wanted) if wanted else clouds
+    chosen = [topic for topic in chosen if topic.type == POINT_CLOUD] or chosen
+    if not chosen:
+        raise BagError(f"it has no clouds on {wanted}; choose one with --topic:{_listed(clouds)}")
+    if len(chosen) > 1:
+        raise BagError(
+            "it has several topics with clouds; choose one with --topic, or merge some by "
+            f"repeating it:{_listed(clouds)}"
+        )
+    return chosen[0]
 
 
 @cache

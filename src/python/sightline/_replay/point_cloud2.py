@@ -1,10 +1,11 @@
 """A sensor_msgs/PointCloud2 as records in the message's own bytes."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sightline import _core
 from sightline._clouds import point_fields
 
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -13,13 +14,38 @@ Bytes: TypeAlias = NDArray[np.uint8]
 _TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8"), start=1))
 
 
-def records_of(cloud: Any) -> tuple[Bytes, list[tuple[int, str]]]:
-    """[points, bytes], and the offset and type of each field that a Pipeline reads."""
+class Records(NamedTuple):
+    #: [points, bytes].
+    data: Bytes
+    #: The offset and type of x, y, z and any intensity.
+    fields: list[tuple[int, str]]
+    #: The name, offset and type of the points' times.
+    time: tuple[str, int, str] | None = None
+
+    def structured(self) -> NDArray[np.void]:
+        """The same memory, with named fields."""
+        names = ("x", "y", "z", "intensity")
+        named = [(name, *field) for name, field in zip(names, self.fields, strict=False)]
+        named += [self.time] if self.time else []
+        layout: Any = dict(
+            zip(("names", "offsets", "formats"), zip(*named, strict=True), strict=True)
+        )
+        return self.data.view(np.dtype(layout | {"itemsize": self.data.shape[1]}))[:, 0]
+
+
+def stamp_ns(header: Any) -> int:
+    return int(header.stamp.sec) * 10**9 + int(header.stamp.nanosec)
+
+
+def records_of(cloud: Any) -> Records:
+    """With the fields that a Pipeline reads."""
     height, width, step = cloud.height, cloud.width, cloud.point_step
     if height * width == 0:
-        return np.zeros((0, 16), np.uint8), [(offset, "float32") for offset in (0, 4, 8, 12)]
+        return Records(np.zeros((0, 16), np.uint8), [(at, "float32") for at in (0, 4, 8, 12)])
     by_name = {field.name: field for field in cloud.fields}
     names = point_fields(list(by_name))
+    time = next(filter(_core.is_time_field, by_name), None)
+    names += [time] if time else []
     formats = [np.dtype(_format(by_name[name], cloud)) for name in names]
     offsets = [by_name[name].offset for name in names]
     # Many drivers leave row_step at 0, or count points in it.
@@ -43,7 +69,8 @@ def records_of(cloud: Any) -> tuple[Bytes, list[tuple[int, str]]]:
             field = slice(offset, offset + each.itemsize)
             swapped[:, field] = records[:, field][:, ::-1]
         records = swapped
-    return records, [(offset, each.name) for offset, each in zip(offsets, formats, strict=True)]
+    fields = [(offset, each.name) for offset, each in zip(offsets, formats, strict=True)]
+    return Records(records, fields[:-1], (time, *fields[-1])) if time else Records(records, fields)
 
 
 def _format(field: Any, cloud: Any) -> str:
