@@ -59,6 +59,7 @@ set(sightline_CONFIGS_DIR ${PROJECT_SOURCE_DIR}/configs CACHE INTERNAL "The ship
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
+include(cmake/c_api.cmake)
 include(cmake/ascend.cmake)
 include(cmake/cuda.cmake)
 if(SIGHTLINE_BUILD_TESTS)

@@ -103,3 +103,4 @@ write_basic_package_version_file(${package_files}/sightline-config-version.cmake
   COMPATIBILITY SameMajorVersion)
 install(FILES ${package_files}/sightline-config.cmake ${package_files}/sightline-config-version.cmake
         DESTINATION ${package_destination} COMPONENT Development)
+include(${CMAKE_CURRENT_LIST_DIR}/pkg_config.cmake)

@@ -36,7 +36,8 @@ sightline_unit(ascend_emulator -O2 kernels/ascend/emulator kernels/ascend/host)
 # Code that only calls the above. -Og compiles quickest of all, and still inlines small functions.
 sightline_unit(batch -Og src/batch src/eval src/io/datasets)
 sightline_unit(tuning -Og src/eval/tuning src/eval/curves.cpp)
-sightline_unit(onnx -O1 src/onnx)
+sightline_unit(onnx -O1 src/onnx src/c/onnx)
+sightline_unit(c_api -O1 src/c)
 # The bindings are compiled for size, but on a small frame the cost of these shows.
 sightline_unit(short_calls -O2
   src/python/arguments.cpp src/python/arrays.cpp src/python/bind_nms.cpp src/python/module.cpp)

@@ -26,12 +26,12 @@ LAYERS = [
     ["src/io", "src/onnx"],
     ["src/batch"],
     ["src/eval"],
-    ["src/cli"],
+    ["src/c", "src/cli"],
     ["src/python"],
 ]
 HEIGHTS = {part: height for height, parts in enumerate(LAYERS) for part in parts}
 #: Of the libraries, these include only the public headers.
-FRONT_ENDS = {"src/cli", "src/python"}
+FRONT_ENDS = {"src/c", "src/cli", "src/python"}
 #: Everything else reaches these through a Backend.
 DEVICES = {"kernels/ascend", "kernels/cuda"}
 
@@ -119,7 +119,7 @@ def broken_rules(source: Path, name: str) -> Iterator[str]:
             if re.fullmatch(NOT_FOR_KERNELS, seen):
                 yield f"a kernel may not see {seen}"
     if place.startswith("include/"):
-        is_standard = re.fullmatch(r"[a-z_]+", name)
+        is_standard = re.fullmatch(r"std\w+\.h" if source.suffix == ".h" else r"[a-z_]+", name)
         is_light = is_public and name != "sightline/eigen.hpp"
         if not (is_standard or is_light or (source.name == "eigen.hpp" and "Eigen/" in name)):
             yield "a public header includes only standard and public ones, and not eigen.hpp"

@@ -84,6 +84,28 @@ use_install() {
   local onnx
   onnx=$(build/onnx_version)
   grep -q "ONNX Runtime *${onnx:-not in}" "$work/info" || fail "ONNX Runtime is '$onnx'"
+  use_from_c "$1" "$onnx"
+}
+
+# use_from_c PREFIX ONNX_VERSION: builds the sample and the manual's examples with a C compiler alone.
+use_from_c() {
+  local cc=(cc -std=c99 -pedantic -Wall -Wextra -Werror) flags fewer runtime=without
+  local -x PKG_CONFIG_PATH=$1/lib/pkgconfig
+  cd "$(mktemp -d -p "$work")"
+  read -r -a flags <<<"$(pkg-config --cflags --libs sightline)"
+  "${cc[@]}" "$root/samples/09_c_api.c" "${flags[@]}" -o detect
+  ./detect geometric "$work/scan.bin" >boxes
+  [[ $(grep -c ' at (' boxes) == "$box_count" ]] || fail "the C sample's boxes differ"
+  fewer=$(awk '/^with / { print $3 }' boxes)
+  ((fewer > 0 && fewer < box_count)) || fail "the C sample's change left $fewer boxes"
+  refused "a shipped config: " ./detect geometrical "$work/scan.bin"
+
+  awk '/^```/ { file = $1 == "```c" ? $2 : ""; next } file { print >file }' "$root/docs/c.md"
+  read -r -a flags <<<"$(pkg-config --cflags --libs sightline-onnx)"
+  "${cc[@]}" -I. "$projects/c_manual.c" "${flags[@]}" -o manual
+  [[ -z $2 ]] || runtime=with
+  [[ $(./manual <"$work/scan.bin") == "$runtime ONNX Runtime"$'\n'"$box_count boxes" ]] ||
+    fail "the examples of docs/c.md give other results"
 }
 
 # Ubuntu 22.04's compiler, CMake and libraries. It has no Highway 1, so that is fetched, from
@@ -142,7 +164,7 @@ check_static() {
   quietly "$work/samples/build/01_nms"
 
   quietly cmake --install "$root/build" --prefix "$work/runtime" --component Runtime
-  [[ -z $(find "$work/runtime" -name '*.a' -o -name '*.hpp' -o -name '*.cmake') ]] ||
+  [[ -z $(find "$work/runtime" -name '*.a' -o -name '*.hpp' -o -name '*.cmake' -o -name '*.pc') ]] ||
     fail "Runtime has development files"
   quietly "$work/runtime/bin/sightline" run geometric --out out
 }
@@ -154,6 +176,11 @@ check_headers() {
   read -r -a eigen <<<"$(pkg-config --cflags eigen3 | sed 's/-I/-isystem /g')"
   cd "$(mktemp -d -p "$work")"
   find "$root/include" -name '*.hpp' -printf '#include <%P>\n' >all.cpp
+  echo '#include <sightline/sightline.h>' | tee -a all.cpp >alone.c
+  for compiler in gcc clang; do
+    "$compiler" -std=c99 -fsyntax-only -I "$root/include" -Werror -Wall -Wextra -pedantic \
+      -Wstrict-prototypes alone.c
+  done
   split --lines=1 --additional-suffix=.cpp all.cpp alone_
   for compiler in g++ clang++; do
     printf '%s\n' alone_*.cpp | xargs --max-args=1 --max-procs="$CMAKE_BUILD_PARALLEL_LEVEL" \

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 files=("$@")
 ((${#files[@]})) || mapfile -t files < <(find include src kernels samples test \
-  -name '*.cpp' -o -name '*.cu' -o -name '*.hpp' -o -name '*.h' | sort)
+  -name '*.c' -o -name '*.cpp' -o -name '*.cu' -o -name '*.hpp' -o -name '*.h' | sort)
 
 clang-format --dry-run --Werror "${files[@]}"
 # Headers are checked through the sources that include them.

@@ -1,7 +1,7 @@
 # sightline::onnx: a Network over ONNX Runtime, which it loads at run time.
 include(${PROJECT_SOURCE_DIR}/cmake/onnxruntime.cmake)
 
-sightline_sources(onnx_sources src/onnx)
+sightline_sources(onnx_sources src/onnx src/c/onnx)
 sightline_add_library(sightline_onnx onnx ${onnx_sources})
 target_link_libraries(sightline_onnx PUBLIC sightline::sightline)
 target_link_libraries(sightline_onnx PRIVATE ${CMAKE_DL_LIBS})

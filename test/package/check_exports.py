@@ -49,6 +49,11 @@ def declared(include: Path) -> set[str]:
     return set(output_of("c++filt", text=symbols).splitlines())
 
 
+def declared_in_c(include: Path) -> set[str]:
+    code = output_of("clang", "-E", "-P", include / "sightline/sightline.h")
+    return set(re.findall(r"\b(sightline_\w+)\(", code))
+
+
 def exported(libraries: list[Path]) -> list[str]:
     """A name comes once for each library that exports it."""
     command = ("nm", "--dynamic", "--defined-only", "--demangle", "--format=just-symbols")
@@ -64,7 +69,8 @@ def is_table_of_a_base(name: str, include: Path) -> bool:
 
 
 def main(prefix: Path) -> int:
-    wanted = declared(prefix / "include") | LINKED_BY_NAME
+    in_cpp, in_c = declared(prefix / "include"), declared_in_c(prefix / "include")
+    wanted = in_cpp | in_c | LINKED_BY_NAME
     found = exported(sorted(prefix.glob("lib*/libsightline*.so")))
     faults = {
         "declared, but not exported": wanted - set(found),
@@ -77,7 +83,7 @@ def main(prefix: Path) -> int:
         for name in sorted(names):
             print(f"{fault}: {name}", file=sys.stderr)
     print(f"{len(wanted)} public functions")
-    return 1 if wanted == LINKED_BY_NAME or any(faults.values()) else 0
+    return 1 if not in_cpp or not in_c or any(faults.values()) else 0
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ NOT_RUN = {
     "gpu-check/run": "it needs a GPU",
 }
 #: They build or install, and the names that they are given are checked instead.
-BUILD_TOOLS = {"make", "cmake", "ctest", "pip", "python3", "source"}
+BUILD_TOOLS = {"cc", "make", "cmake", "ctest", "pip", "python3", "source"}
 
 
 class Example(NamedTuple):

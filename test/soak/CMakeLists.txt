@@ -20,7 +20,7 @@ sightline_configure_test(sightline_soak)
 target_link_libraries(sightline_soak PRIVATE ${parts})
 
 add_executable(sightline_memory_tests EXCLUDE_FROM_ALL
-  sweep.cpp out_of_memory_test.cpp out_of_memory_io_test.cpp)
+  sweep.cpp out_of_memory_test.cpp out_of_memory_io_test.cpp out_of_memory_c_test.cpp)
 sightline_configure_test(sightline_memory_tests)
 target_link_libraries(sightline_memory_tests PRIVATE
   ${parts} GTest::gtest_main PkgConfig::libzip PkgConfig::liblzf)
