@@ -30,7 +30,7 @@ sightline_unit(clouds DEFAULT src/io/clouds)
 sightline_unit(files -O2 src/io src/io/boxes src/io/picture src/eval/box_tree.cpp src/eval/matching.cpp)
 sightline_unit(kitti -O2 src/eval/kitti_precision.cpp src/io/datasets/kitti_lines.cpp)
 sightline_unit(nuscenes DEFAULT
-  src/io/datasets/json_rows.cpp src/io/datasets/nuscenes_boxes.cpp
+  src/io/datasets/json_cursor.cpp src/io/datasets/json_rows.cpp src/io/datasets/nuscenes_boxes.cpp
   src/io/datasets/nuscenes_tables.cpp src/eval/nuscenes_metric.cpp)
 sightline_unit(ascend_emulator -O2 kernels/ascend/emulator kernels/ascend/host)
 # Code that only calls the above. -Og compiles quickest of all, and still inlines small functions.
