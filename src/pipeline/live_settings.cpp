@@ -69,8 +69,27 @@ Status Pipeline::Impl::replace_live_stages(const LiveStages& earlier) {
     room.candidates = std::max(most_candidates(room), earlier.capacity.count());
   }
   SIGHTLINE_TRY(reserve_heads(room));
-  return live_.capacity.reserve(most_candidates(room), room.growth,
-                                [this](std::int64_t count) { return reserve_steps(count); });
+  SIGHTLINE_TRY(
+      live_.capacity.reserve(most_candidates(room), room.growth,
+                             [this](std::int64_t count) { return reserve_steps(count); }));
+  make_room_for_extras(earlier.ready_made.candidates);
+  return {};
+}
+
+/// Steps make room for the caller's columns when they first meet them, so they meet them here, in a
+/// frame without rows. It is never committed, and so leaves no trace, whether or not it fails.
+void Pipeline::Impl::make_room_for_extras(const Candidates& earlier_boxes) {
+  if (earlier_boxes.extras.empty()) return;
+  Candidates& table = live_.ready_made.candidates;
+  table.select(earlier_boxes, {});
+  table.reserve(live_.capacity.count());
+  table_.start(table, /*filtered=*/false);
+  FrameReport unread;
+  const std::size_t built_in = live_.steps.size() - config.steps.size();
+  for (std::size_t step = 0; step < built_in; ++step) {
+    if (!live_.steps[step]->run(table_, unread).ok()) break;
+  }
+  table.clear();
 }
 
 }  // namespace sightline

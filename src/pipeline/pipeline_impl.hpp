@@ -77,6 +77,7 @@ class Pipeline::Impl {
 
   Status install_live_stages(Detector detector);
   Status replace_live_stages(const LiveStages& earlier);
+  void make_room_for_extras(const Candidates& earlier_boxes);
   Status check_none_enqueued() const;
   Status check_takes(const Entry& entry) const;
   Status run_stages(const Entry& entry, Detections& detections);

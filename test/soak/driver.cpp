@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <stdexcept>
+
 #include "test/soak/heap.hpp"
 
 namespace sightline::soak {
@@ -13,6 +15,8 @@ Tally& Tally::operator+=(const Tally& other) {
   warm += other.warm;
   warm_that_allocated += other.warm_that_allocated;
   wrong += other.wrong;
+  changes += other.changes;
+  changes_with_effect += other.changes_with_effect;
   return *this;
 }
 
@@ -49,7 +53,30 @@ void Driver::play_at_random(std::int64_t frames) {
   }
 }
 
+void Driver::play_with_changes() {
+  for (Lane& lane : lanes_) {
+    const Workload& workload = *lane.workload;
+    change(lane, workload.changed);
+    play(lane, 0, workload.first_if_changed);
+    tally_.changes_with_effect +=
+        static_cast<int>(!matches({}, lane.detections, workload.deck.front().if_fixed));
+    change(lane, workload.config);
+    const std::size_t frame = random_() % workload.deck.size();
+    play(lane, workload.deck[frame].flavour == Flavour::kOversized ? 0 : frame);
+  }
+}
+
+void Driver::change(Lane& lane, const LiveSettings& settings) {
+  ++tally_.changes;
+  const Status status = lane.pipeline.set(settings);
+  if (!status.ok()) throw std::runtime_error(status.message());
+}
+
 void Driver::play(Lane& lane, std::size_t frame) {
+  play(lane, frame, lane.workload->deck[frame].alone(lane.pipeline.config().capacity.growth));
+}
+
+void Driver::play(Lane& lane, std::size_t frame, const Outcome& alone) {
   const Sample& sample = lane.workload->deck[frame];
   const std::int64_t allocations = thread_allocations();
   const Status status = sample.run(lane.pipeline, lane.detections);
@@ -64,7 +91,6 @@ void Driver::play(Lane& lane, std::size_t frame) {
     if (allocated && ++tally_.warm_that_allocated <= 3) complain(lane, frame, "allocates");
   }
   lane.has_seen[frame] = true;
-  const Outcome& alone = sample.alone(lane.pipeline.config().capacity.growth);
   if (!matches(status, lane.detections, alone) && ++tally_.wrong <= 3) {
     complain(lane, frame, "differs from its result alone");
   }

@@ -18,6 +18,9 @@ struct Tally {
   std::int64_t warm = 0;
   std::int64_t warm_that_allocated = 0;
   std::int64_t wrong = 0;
+  /// Of settings, between frames; and how many of them changed the next frame's result.
+  std::int64_t changes = 0;
+  std::int64_t changes_with_effect = 0;
 
   Tally& operator+=(const Tally& other);
 };
@@ -35,6 +38,8 @@ class Driver {
   /// Every frame through each of its pipelines, which have then grown as far as they will.
   void play_every_frame();
   void play_at_random(std::int64_t frames);
+  /// Changes each pipeline's thresholds and changes them back, with a warm frame after each.
+  void play_with_changes();
   const Tally& tally() const { return tally_; }
 
  private:
@@ -46,6 +51,8 @@ class Driver {
   };
 
   void play(Lane& lane, std::size_t frame);
+  void play(Lane& lane, std::size_t frame, const Outcome& alone);
+  void change(Lane& lane, const LiveSettings& settings);
   static void complain(const Lane& lane, std::size_t frame, const char* fault);
 
   std::vector<Lane> lanes_;

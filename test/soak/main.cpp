@@ -1,5 +1,6 @@
 // Many frames through pipelines on several threads. It exits with 1 unless warm frames allocate
-// nothing, memory stays flat, each frame gives what it gives alone, and want of memory is a status.
+// nothing, after a change of settings too, memory stays flat, each frame gives what it gives alone,
+// and want of memory is a status.
 #include <fmt/core.h>
 #include <getopt.h>
 
@@ -22,6 +23,10 @@ constexpr std::string_view kUsage =
     "[--inject allocation|leak|stale]\n";
 /// The kernel may gather small pages into huge ones at any time.
 constexpr std::int64_t kResidentSlack = 4 << 20;
+/// Stages that are made anew get other blocks from malloc, some of them rounded up to pages.
+constexpr std::int64_t kChangeSlack = 1 << 20;
+/// A round changes every pipeline's settings twice.
+constexpr std::int64_t kFramesPerRoundOfChanges = 5000;
 
 struct Settings {
   /// At least this many: each pipeline also sees every frame of its deck.
@@ -109,6 +114,9 @@ void check_frames(const std::vector<Driver>& drivers, Report& report) {
                            tally.wrong, tally.detections, tally.refused));
   report.check(tally.warm_that_allocated == 0, "warm frames",
                fmt::format("{} of {} allocate", tally.warm_that_allocated, tally.warm));
+  report.check(tally.changes_with_effect > 0, "live changes",
+               fmt::format("{}, of which {} show in the next frame", tally.changes,
+                           tally.changes_with_effect));
 }
 
 void check_starvation(const std::vector<Workload>& workloads, const Context& context,
@@ -144,6 +152,13 @@ bool run_soak(const Settings& settings) {
   const Footprint late = play_all(drivers, [&](Driver& driver, std::int64_t number) {
     driver.play_at_random((rest + number) / threads);
   });
+  const Footprint changed_once = play_all(
+      drivers, [](Driver& driver, std::int64_t /*number*/) { driver.play_with_changes(); });
+  const Footprint changed_often = play_all(drivers, [&](Driver& driver, std::int64_t /*number*/) {
+    for (std::int64_t round = settings.frames / kFramesPerRoundOfChanges; round > 0; --round) {
+      driver.play_with_changes();
+    }
+  });
   const std::int64_t in_pools = pool_allocations() - pool_before;
 
   Report report;
@@ -151,6 +166,8 @@ bool run_soak(const Settings& settings) {
   report.check(in_pools == 0, "pool threads", fmt::format("{} allocations", in_pools));
   report.check(late.live <= early.live, "live heap",
                fmt::format("{} bytes early, {} late", early.live, late.live));
+  report.check(changed_often.live <= changed_once.live + kChangeSlack, "heap in changes",
+               fmt::format("{} bytes early, {} late", changed_once.live, changed_often.live));
   if (is_sanitized()) {
     fmt::print("Resident memory and RLIMIT_AS are not tried under a sanitizer.\n");
     return report.passed();

@@ -1,6 +1,7 @@
 #include "test/soak/workloads.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <cstring>
@@ -25,6 +26,7 @@ constexpr int kPeaks = 1000;
 constexpr int kBoxes = 2500;
 constexpr int kSourceBoxes = 600;
 constexpr int kTrackedBoxes = 100;
+constexpr int kRigPoints = 6000;
 
 constexpr std::string_view kPillarsYaml = R"(
 version: 1
@@ -73,6 +75,11 @@ head: {type: boxes}
 tracker: {max_tracks: 120, predict: {}}
 )";
 
+constexpr std::string_view kSensorsYaml = R"(sensors={
+  top: {},
+  front: {model_from_sensor: {translation: [0.2, 0, 0]}, intensity_scale: 0.5},
+  rear: {ego_box: {range: [-4, -2, -3, 4, 2, 1]}, point_times: {origin: first_point}}})";
+
 int between(Random& random, int least, int most) {
   return std::uniform_int_distribution<int>(least, most)(random);
 }
@@ -94,8 +101,9 @@ void spoil(float* values, std::int64_t count, Random& random) {
   }
 }
 
-RunFrame cloud_frame(const std::vector<float>& scan, Flavour flavour, Random& random) {
-  const std::size_t count = size_for(flavour, kPoints, random);
+std::vector<float> thinned(const std::vector<float>& scan, int capacity, Flavour flavour,
+                           Random& random) {
+  const std::size_t count = size_for(flavour, capacity, random);
   const std::size_t total = scan.size() / 4;
   const std::size_t start = random() % total;
   std::vector<float> values(4 * count);
@@ -103,10 +111,57 @@ RunFrame cloud_frame(const std::vector<float>& scan, Flavour flavour, Random& ra
     std::copy_n(&scan[(start + point * total / count) % total * 4], 4, &values[4 * point]);
   }
   if (flavour == Flavour::kNanRidden) spoil(values.data(), std::int64_t{4} * count, random);
+  return values;
+}
+
+RunFrame cloud_frame(const std::vector<float>& scan, Flavour flavour, Random& random) {
+  std::vector<float> values = thinned(scan, kPoints, flavour, random);
   const int fields = flavour == Flavour::kMalformed ? 2 : 4;
   return [values = std::move(values), fields](Pipeline& pipeline, Detections& detections) {
     const auto points = static_cast<std::int64_t>(values.size() / 4);
     return pipeline.run(Frame(PointsView::from_floats(values.data(), points, fields)), detections);
+  };
+}
+
+/// Two frames of a drive, with points that have times. One sensor may be missing or late, or bring
+/// its own mount. It gives the second frame's result, which has the first as a sweep.
+RunFrame rig_frames(const std::vector<float>& scan, Flavour flavour, Random& random) {
+  struct Drive {
+    std::vector<float> values;
+    std::vector<std::uint32_t> times;
+    std::array<RigFrame, 2> frames;
+  };
+  const auto drive = std::make_shared<Drive>();
+  drive->values = thinned(scan, kRigPoints, flavour, random);
+  const auto count = static_cast<std::int64_t>(drive->values.size() / 4);
+  for (std::int64_t point = 0; point < count; ++point) {
+    drive->times.push_back(static_cast<std::uint32_t>(point * 100'000'000 / count));
+  }
+  constexpr std::string_view kNames[] = {"rear", "top", "front"};
+  std::int64_t stamp_ns = 1'700'000'000'000'000'000;
+  for (RigFrame& frame : drive->frames) {
+    const bool is_first = &frame == drive->frames.data();
+    frame.stamp_ns = stamp_ns += 100'000'000;
+    frame.world_from_sensor = is_first ? Pose() : Pose{{0.3, 0, 0}, {1, 0, 0, 0.002}};
+    for (int part = 0; part < 3; ++part) {
+      const std::int64_t first = count * part / 3;
+      frame.scans.push_back(
+          {kNames[part],
+           PointsView::from_floats(drive->values.data() + 4 * first, count * (part + 1) / 3 - first,
+                                   4),
+           {drive->times.data() + first, sizeof(std::uint32_t), DataType::kUint32},
+           stamp_ns - std::int64_t{10'000'000} * part});
+    }
+    const int mishap = is_first ? 0 : between(random, 0, 4);
+    if (mishap == 1) frame.scans.pop_back();
+    if (mishap == 2) frame.scans.back().stamp_ns = 0;
+    if (mishap == 3) frame.scans.back().rig_from_sensor = Pose{{0, 0.1, 0}};
+  }
+  if (flavour == Flavour::kMalformed) drive->frames.back().scans[0].sensor = "roof";
+  return [drive](Pipeline& pipeline, Detections& detections) {
+    pipeline.reset();
+    SIGHTLINE_TRY(pipeline.run_clouds(drive->frames[0], detections));
+    return pipeline.run_clouds(drive->frames[1], detections);
   };
 }
 
@@ -227,6 +282,10 @@ Workload deal(std::string name, PipelineConfig config, CapacityConfig capacity, 
     }
   }
   if (detections == 0) throw std::runtime_error(workload.name + ": no frame gives a detection");
+  config.head.score_threshold = 0.7F;
+  if (!config.nms.empty()) config.nms.front().threshold /= 2;
+  workload.changed = static_cast<const LiveSettings&>(config);
+  workload.first_if_changed = run_alone(config, Growth::kFixed, workload.deck.front().run);
   return workload;
 }
 
@@ -263,6 +322,10 @@ std::vector<Workload> make_workloads(int deck_size, std::uint64_t seed) {
                      [&](Flavour flavour) { return boxes_frame(flavour, random, true); }));
   all.push_back(deal("tracker", required(parse_config(kTrackerYaml)), {0, kTrackedBoxes}, deck_size,
                      [&](Flavour flavour) { return tracked_frames(flavour, random); }));
+  const PipelineConfig rig =
+      required(parse_config(kPillarsYaml, {std::string(kSensorsYaml), "preprocess.past_sweeps=1"}));
+  all.push_back(deal("sensors", rig, {kRigPoints, 0}, deck_size,
+                     [&](Flavour flavour) { return rig_frames(scan, flavour, random); }));
   return all;
 }
 

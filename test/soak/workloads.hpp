@@ -41,11 +41,14 @@ struct Workload {
   /// Its capacity holds every frame but the oversized ones.
   PipelineConfig config;
   std::vector<Sample> deck;
+  /// Other thresholds, and what the deck's first frame gives in a pipeline that is made with them.
+  LiveSettings changed = {};
+  Outcome first_if_changed = {};
 };
 
-/// Clouds for a geometric head, clouds for a network, a centre head's tensors, boxes, and boxes to
-/// fuse or to track. Throws std::runtime_error if a frame alone does not succeed or fail as its
-/// flavour should.
+/// Clouds for a geometric head, clouds for a network, a centre head's tensors, boxes, boxes to fuse
+/// or to track, and the scans of a moving rig. Throws std::runtime_error if a frame alone does not
+/// succeed or fail as its flavour should.
 std::vector<Workload> make_workloads(int deck_size, std::uint64_t seed);
 
 /// With the stand-in network, if the config needs one.
