@@ -56,6 +56,36 @@ struct OverlapFrames : Example {
   std::vector<std::int64_t> sizes;
 };
 
+struct TwoLidars {
+  static void check(const sightline::PipelineConfig& config) {
+    ASSERT_EQ(config.sensors.size(), 2U);
+    EXPECT_EQ(config.sensors[0].name, "top");
+    EXPECT_TRUE(config.sensors[1].ego_box);
+  }
+};
+
+struct RunCloudsInCpp : Example {
+  struct Record {
+    float x, y, z, intensity;
+    std::uint32_t t;
+  };
+  Record records[2] = {{10, 0, 0, 1, 0}, {10, 0, 0, 1, 50'000'000}};
+  sightline::PointsView top =
+      sightline::PointsView::from_records(records, 2, sizeof(Record), {{0}, {4}, {8}, {12}});
+  sightline::PointsView rear = top;
+  std::int64_t stamp_ns = 1'700'000'000'000'000'000;
+  sightline::Pipeline pipeline = value_of(sightline::Pipeline::create(
+      value_of(sightline::load_config("configs/geometric.yaml", {"sensors={top: {}, rear: {}}"}))));
+  sightline::Detections detections;
+
+  void check() const {
+    const sightline::PointsView& merged = pipeline.prepared().points;
+    ASSERT_EQ(merged.count, 4);
+    EXPECT_NEAR(static_cast<const float*>(merged.data)[5], 10.997, 1e-3);
+    EXPECT_EQ(detections.frame.stamp_ns, stamp_ns);
+  }
+};
+
 struct FuseTwoPasses {
   static void check(const sightline::PipelineConfig& config) {
     const sightline::FusionOptions fusion = config.fusion.value_or(sightline::FusionOptions());

@@ -86,6 +86,10 @@ def write_files(folder, configs, points):
     page = (configs.parent / "docs/fusion.md").read_text()
     put(page.split("```yaml FuseTwoPasses\n")[1].split("```")[0].encode(), "fuse.yaml")
 
+    page = (configs.parent / "docs/sensors.md").read_text()
+    rig = page.split("```yaml TwoLidars\n")[1].split("```")[0]
+    put((configs / "geometric.yaml").read_bytes() + rig.encode(), "rig.yaml")
+
     np.savez_compressed(folder / "frame.npz", **head_tensors())
     shutil.copy(folder / "frame.npz", folder / "head_tensors.npz")
     put(b"x,y,z,dx,dy,dz,yaw\n11.895,5.301,-1,3.9,1.6,1.56,3.1416\n", "theirs.csv")
@@ -111,6 +115,8 @@ def free_names(points, monkeypatch):
         **{name: a for names in aliases for name, a in zip(names, tensors.values(), strict=True)},
         **dict(x=5, y=6, z=0, qw=1, qx=0, qy=0, qz=0, stamp=0, stamp_ns=0, pose=sightline.Pose()),
         **dict(np=np, numpy=np, sightline=sightline, boxes=boxes, scores=scores, points=points),
+        "top": points - np.float32([1, 0, 1.8, 0][: points.shape[1]]),
+        "rear": np.float32([[5, 0, 0, 1], [0.1, 0, 0, 1]]),
         "int8_tensors": tensors
         | {name: tensors[name].astype(np.int8) for name in ("cls_preds", "box_preds")},
         "model": lambda features, coords: tensors.values(),

@@ -80,6 +80,41 @@ TEST_F(CudaSweeps, EachFillAndEgoBoxIsTheCpus) {
   expect_the_cpus_sequence();
 }
 
+TEST_F(CudaSweeps, AMovingRigIsTheCpus) {
+  config.sensors = {{"top"},
+                    {"rear", Pose{{1, 0, 0}, {1, 0, 0, 0.05}}, 0.5F, EgoBox{{4, -3, -3, 9, 3, 1}}},
+                    {"absent"}};
+  std::vector<double> times(300);
+  for (std::size_t point = 0; point < times.size(); ++point)
+    times[point] = 3e-4 * static_cast<double>(point);
+  for (const int past_sweeps : {0, 2}) {
+    config.preprocess.past_sweeps = past_sweeps;
+    if (past_sweeps > 0) {
+      config.preprocess.model_from_sensor.translation = {0.2, 0, -0.1};
+      config.preprocess.ego_box = EgoBox{{1, -1, -2, 4, 2, 0}, CoordinateFrame::kModel};
+    }
+    Pipeline on_cpu = value_of(Pipeline::create(config));
+    Pipeline pipeline = value_of(Pipeline::create(config, cuda));
+    for (int tick = 0; tick < 4; ++tick) {
+      const Floats top = scan_of(300, tick);
+      const Floats rear = scan_of(200, tick + 9);
+      const PointTimes on_host{times.data(), sizeof(double), DataType::kFloat64};
+      RigFrame frame{frame_at(tick, {}),
+                     {{"top", cloud_of(top, 5), on_host}, {"rear", cloud_of(rear, 5), on_host}}};
+      ASSERT_OK(on_cpu.prepare_clouds(frame));
+      Scan& moved = frame.scans[tick % 2];
+      moved.points = uploaded(moved.points);
+      moved.times.data = on_device({times.data(), {300}}).data;
+      moved.times.device = cuda.device();
+      ASSERT_OK(pipeline.prepare_clouds(frame));
+      expect_same_frame(pipeline.prepared(), on_cpu.prepared());
+      EXPECT_EQ(pipeline.prepared().twist.has_value(), tick > 0);
+      EXPECT_EQ(pipeline.prepared().dropped.missing_scans, 1);
+      EXPECT_GT(pipeline.prepared().dropped.ego_points, 5);
+    }
+  }
+}
+
 TEST_F(CudaSweeps, MapCoordinatesKeepTheirPrecision) {
   config.preprocess.model_from_sensor.translation = {-5e5, -4e6, 0};
   config.preprocess.ego_box = EgoBox{{5e5, 4e6, -9, 5e5 + 2, 4e6 + 2, 9}};
