@@ -178,7 +178,8 @@ Status JobRunner::run_bag_frame(SourceFrame& frame, std::int64_t number) {
     notes->push_back(
         {"no motion", "points are not corrected for the vehicle's motion: " + frame.no_motion});
   }
-  if (const auto from_tf = [](const Scan& scan) { return scan.rig_from_sensor.has_value(); };
+  const auto from_tf = [](const Scan& scan) { return scan.rig_from_sensor.has_value(); };
+  if (plan_.options.bags.rig_frame.empty() &&
       std::any_of(frame.scans.begin(), frame.scans.end(), from_tf)) {
     notes->push_back(
         {"rig " + frame.frame_id,

@@ -146,7 +146,13 @@ Result<std::vector<Note>> reading_advice(const PointCloud& cloud, const InputCon
         source.ignored_bytes, stated, kHowToInsist);
   }
   std::vector<Note> advice;
-  if (const std::vector<std::string> coarse = rounded_fields(cloud); !coarse.empty()) {
+  std::vector<std::string> coarse = rounded_fields(cloud);
+  // A run reads the points' times in full.
+  const auto is_time = [](const std::string& text) {
+    return is_time_field(std::string_view(text).substr(0, text.find(' ')));
+  };
+  coarse.erase(std::remove_if(coarse.begin(), coarse.end(), is_time), coarse.end());
+  if (!coarse.empty()) {
     advice.push_back({"rounded fields", "rounding to float32 changes " + listed(coarse)});
   }
   if (!source.ignored_fields.empty()) {

@@ -25,14 +25,14 @@ void add_relabelled(std::int32_t label, const std::vector<RelabelRule>& rules,
   labels.insert(label);
 }
 
+}  // namespace
+
 Status check_not_in_world(const SavedBoxes& boxes) {
   if (!boxes.detector || boxes.detector->output != OutputFrame::kWorld) return {};
   return invalid_argument(
       "the boxes are in the world's frame, as their run's output.frame says, expected the model's "
       "or the sensor's; repeat the run, or run its candidates, with output.frame=model");
 }
-
-}  // namespace
 
 Result<DetectorFacts> detector_facts(const PipelineConfig& config) {
   return catch_out_of_memory([&]() -> Result<DetectorFacts> {
@@ -66,6 +66,7 @@ Status move_to_model(const Pose& model_from_sensor, SavedBoxes& boxes) {
     }
     if (!boxes.detector) boxes.detector = DetectorFacts();
     boxes.detector->model_from_sensor = model_from_sensor;
+    boxes.detector->output = OutputFrame::kModel;
     return {};
   });
 }

@@ -5,6 +5,9 @@
 
 namespace sightline::io {
 
+/// Fails for a run's boxes in the world's frame, from which nothing leads back to the sensor's.
+Status check_not_in_world(const SavedBoxes& boxes);
+
 /// Into the frame of the results. The extras that no protocol reads are dropped.
 Status move_labels(const SavedBoxes& results, SavedBoxes& labels);
 

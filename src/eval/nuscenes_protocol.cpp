@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "eval/detector.hpp"
 #include "eval/frame_set.hpp"
 #include "eval/nuscenes_metric.hpp"
 #include "eval/pairing.hpp"
@@ -89,6 +90,7 @@ class SampleMaker {
   static Status with_table(const SavedBoxes& frame, const Pose& global_from_sensor,
                            const Use& use) {
     const BoxTable& table = frame.table;
+    SIGHTLINE_TRY(check_not_in_world(frame));
     SIGHTLINE_TRY(check_writable(table.candidates));
     if (table.size() != 0 && table.candidates.labels.empty()) {
       return invalid_argument("the boxes have no labels, expected class names");

@@ -28,16 +28,20 @@ struct Author {
   /// A run always writes scores, so a table without them is the user's, and only lies beside it.
   bool needs_scores = false;
 
+  std::optional<DetectorFacts> of_tables() const {
+    if (!detector || detector->output == OutputFrame::kModel) return detector;
+    return DetectorFacts{{}, detector->classes, detector->output};
+  }
+
   Result<SavedBoxes> sign(Result<SavedBoxes> boxes) const {
     if (!boxes.ok() || !detector || (needs_scores && !boxes->table.has_scores)) return boxes;
     // Only a format that fixes the frame has set one.
-    DetectorFacts facts = *detector;
-    if (boxes->detector) {
-      SIGHTLINE_TRY(move_to_model(facts.model_from_sensor, *boxes));
-      facts.output = OutputFrame::kModel;
+    if (!boxes->detector) {
+      boxes->detector = of_tables();
+      return boxes;
     }
-    if (facts.output == OutputFrame::kSensor) facts.model_from_sensor = {};
-    boxes->detector = std::move(facts);
+    SIGHTLINE_TRY(move_to_model(detector->model_from_sensor, *boxes));
+    boxes->detector = {detector->model_from_sensor, detector->classes};
     return boxes;
   }
 };
@@ -216,7 +220,7 @@ Result<FrameSet> open_frames(const fs::path& path, const SavedBoxOptions& option
   }
   const Result<Author> author = author_of(run, options);
   SIGHTLINE_TRY(author.status());
-  FrameSet set{FrameSet::Kind::kNamed, path.native(), {}, *std::move(failed), author->detector};
+  FrameSet set{FrameSet::Kind::kNamed, path.native(), {}, *std::move(failed), author->of_tables()};
   SIGHTLINE_TRY(options.poses ? add_samples(path, *options.poses, *author, set)
                               : add_files(path, *author, options, only_frame, set));
   if (options.poses || only_frame) return set;

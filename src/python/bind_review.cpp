@@ -30,18 +30,21 @@ namespace {
 
 using Path = std::filesystem::path;
 
-/// DetectorFacts' model_from_sensor and classes.
-using DetectorParts = std::optional<std::tuple<PoseArrays, nb::object>>;
+/// DetectorFacts' model_from_sensor, classes and output.
+using DetectorParts = std::optional<std::tuple<PoseArrays, nb::object, nb::object>>;
 
 std::optional<io::DetectorFacts> detector_of(const DetectorParts& parts) {
   if (!parts) return std::nullopt;
-  return io::DetectorFacts{pose_of(std::get<0>(*parts)), texts_of(std::get<1>(*parts), "classes")};
+  return io::DetectorFacts{pose_of(std::get<0>(*parts)), texts_of(std::get<1>(*parts), "classes"),
+                           value_of(parse_output_frame(text_of(std::get<2>(*parts), "frame")))};
 }
 
 DetectorParts parts_of(const std::optional<io::DetectorFacts>& detector) {
   if (!detector) return std::nullopt;
-  return std::tuple<PoseArrays, nb::object>(arrays_of(detector->model_from_sensor),
-                                            to_python(detector->classes));
+  const std::string_view frame = to_string(detector->output);
+  return std::tuple<PoseArrays, nb::object, nb::object>(arrays_of(detector->model_from_sensor),
+                                                        to_python(detector->classes),
+                                                        nb::str(frame.data(), frame.size()));
 }
 
 io::SavedBoxOptions saved_box_options(const DetectorParts& detector,

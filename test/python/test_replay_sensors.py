@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import shutil
 import struct
 import tracemalloc
 
@@ -441,9 +442,10 @@ def moving_files(folder, scene, suffix, world_x=0):
 
 
 @pytest.mark.parametrize("suffix", [".pcd", ".npy", ".csv"])
-def test_cloud_files_are_corrected_by_the_poses(suffix, scene, tmp_path, out):
+def test_cloud_files_are_corrected_by_the_poses(suffix, scene, tmp_path, out, capfd):
     folder, *poses = moving_files(tmp_path / "in", scene, suffix)
     assert run(folder, *poses, "--out", out) == 0
+    assert "rounding" not in capfd.readouterr().err
     for frame in range(3):
         assert_boxes(out / f"{frame}.csv", into(pose_at(frame / 10), scene), 0.05)
     assert run(folder / f"1{suffix}", *poses, "--out", tmp_path / "one") == 0
@@ -525,6 +527,13 @@ def test_what_reads_a_runs_boxes_knows_their_frame(scene, tmp_path, capfd):
     for results in ("sensor", "sensor/candidates", "world/candidates"):
         scores = sightline.evaluate(tmp_path / results, tmp_path / "model", iou=0.99)
         assert scores.overall.recall == 1
+    loose = shutil.copy(tmp_path / "sensor/1.csv", tmp_path)
+    config = tmp_path / "sensor/sightline-config.yaml"
+    scores = sightline.evaluate(loose, tmp_path / "model/1.csv", iou=0.99, config=config)
+    assert scores.overall.recall == 1
+    in_world = sightline.read_boxes(tmp_path / "world/1.csv")
+    with pytest.raises(ValueError, match=r"output\.frame"):
+        sightline.evaluate(in_world, tmp_path / "model/1.csv")
     again = ["--out", tmp_path / "again"]
     assert run(tmp_path / "world/candidates", *again) == 0
     assert files_in(tmp_path / "again")["1.csv"] == files_in(tmp_path / "model")["1.csv"]
@@ -533,6 +542,7 @@ def test_what_reads_a_runs_boxes_knows_their_frame(scene, tmp_path, capfd):
     for refused in [
         ["eval", tmp_path / "world", tmp_path / "model"],
         ["eval", tmp_path / "model", tmp_path / "world"],
+        ["eval", tmp_path / "world", tmp_path / "model", "--protocol", "nuscenes"],
         ["view", tmp_path / "in/0.npy", tmp_path / "world", "--out", tmp_path / "0.png"],
         ["run", "geometric", tmp_path / "world", *again],
         ["run", "geometric", tmp_path / "sensor", *again, *MOVED],

@@ -17,7 +17,7 @@ _Frame: TypeAlias = tuple[int | None, _Pose | None] | None
 _Extras: TypeAlias = dict[str, _Array | list[str]]
 #: The arguments of `nms` or `suppression_mask`, in the order that bind_nms.cpp reads them.
 _Options: TypeAlias = tuple[object, ...]
-_Detector: TypeAlias = tuple[_Pose, tuple[str, ...]]
+_Detector: TypeAlias = tuple[_Pose, tuple[str, ...], str]
 _Source: TypeAlias = _Path | SavedBoxes | dict[str, SavedBoxes]
 _Fields: TypeAlias = dict[str, Any]
 _Quantizations: TypeAlias = dict[str, tuple[float, int]]

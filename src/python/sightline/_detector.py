@@ -8,7 +8,7 @@ from sightline._configs import ConfigLike, read_config
 from sightline._pose import Pose, PoseLists, as_pose, from_lists
 
 #: As the extension takes and gives them.
-DetectorParts: TypeAlias = tuple[PoseLists, tuple[str, ...]]
+DetectorParts: TypeAlias = tuple[PoseLists, tuple[str, ...], str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +19,8 @@ class DetectorFacts:
     classes: tuple[str, ...]
     #: Whether each result is in the world's frame instead, which its own pose leads to.
     gives_world: bool = False
+    #: The `output.frame` of boxes that a run saved. Those of the world have no pose to lead back.
+    saved_frame: str = "model"
 
     def of_result(self, world_from_sensor: Pose) -> "DetectorFacts":
         return DetectorFacts(world_from_sensor, self.classes) if self.gives_world else self
@@ -29,11 +31,11 @@ class DetectorFacts:
 
 
 def from_parts(parts: DetectorParts) -> DetectorFacts:
-    return DetectorFacts(from_lists(parts[0]), parts[1])
+    return DetectorFacts(from_lists(parts[0]), parts[1], saved_frame=parts[2])
 
 
 def as_parts(detector: DetectorFacts) -> DetectorParts:
-    return as_pose(detector.model_from_sensor, "detector"), detector.classes
+    return as_pose(detector.model_from_sensor, "detector"), detector.classes, detector.saved_frame
 
 
 def detector_of(config: _core.Config) -> DetectorFacts:

@@ -10,7 +10,7 @@ from sightline._columns import Extras, table_arrays
 from sightline._configs import ConfigLike
 from sightline._detector import DetectorParts, as_parts, from_parts, read_detector
 from sightline._kinds import Duck, HostArray
-from sightline._pose import as_context
+from sightline._pose import Pose, as_context, as_pose
 from sightline._results import Detections, as_detections
 
 
@@ -39,8 +39,10 @@ def as_saved(
     """With these extras only. `detector` fills in what the table does not know of its own."""
     require_type(name, table, Detections)
     if table.detector is not None:
-        pose, classes = as_parts(table.detector)
-        detector = pose, classes or (detector[1] if detector else ())
+        pose, classes, frame = as_parts(table.detector)
+        detector = pose, classes or (detector[1] if detector else ()), frame
+    elif detector is not None and detector[2] != "model":
+        detector = as_pose(Pose(), "detector"), *detector[1:]
     numbers = {key: values for key, values in table.extras.items() if key in columns}
     return _core.saved_boxes(as_native(replace(table, extras=numbers), name), detector)
 
