@@ -24,7 +24,7 @@ sightline_unit(blocks_simd DEFAULT
 # What a frame passes through.
 sightline_unit(stages DEFAULT
   kernels/cpu src/backends src/bev src/core src/nms src/ops src/pipeline src/voxel
-  src/heads/boxes src/heads/dense src/heads/geometric
+  src/heads/boxes src/heads/dense src/heads/geometric src/heads/obstacles
   src/steps src/steps/filter src/steps/fusion src/steps/nms src/steps/relabel)
 sightline_unit(clouds DEFAULT src/io/clouds)
 sightline_unit(files -O2 src/io src/io/boxes src/io/picture src/eval/box_tree.cpp src/eval/matching.cpp)
@@ -45,7 +45,8 @@ sightline_unit(short_calls -O2
 sightline_unit(config -Og src/config src/yaml src/core/logger.cpp
   src/heads/anchor src/heads/center src/heads/query src/heads/dense/keys.cpp
   src/heads/dense/planner.cpp src/heads/dense/rules.cpp src/heads/dense/tensor_list.cpp
-  src/heads/geometric/geometric_options.cpp src/heads/geometric/kind.cpp src/heads/kinds.cpp
+  src/heads/geometric/kind.cpp src/heads/geometric/shape_keys.cpp src/heads/obstacles/kind.cpp
+  src/heads/kinds.cpp
   src/steps/kinds.cpp src/steps/fusion/kind.cpp src/steps/nms/kind.cpp src/steps/tracker/kind.cpp)
 sightline_unit(commands -Og src/cli)
 sightline_unit(cuda DEFAULT kernels/cuda kernels/cuda/runtime)

@@ -48,7 +48,7 @@ case $1 in
         --channel conda-forge python=3.11 pip 'mmcv=*=cpu*'
       packages=(opencv-python-headless)
     fi
-    packages+=(ensemble-boxes matplotlib powerboxes spconv)
+    packages+=(ensemble-boxes matplotlib powerboxes pypatchworkpp spconv)
     ;;
 esac
 

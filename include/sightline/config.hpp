@@ -23,6 +23,7 @@
 #include "sightline/network_config.hpp"
 #include "sightline/nms.hpp"
 #include "sightline/nms_steps.hpp"
+#include "sightline/obstacle_head.hpp"
 #include "sightline/output.hpp"
 #include "sightline/pillars.hpp"
 #include "sightline/preprocess.hpp"
@@ -62,11 +63,17 @@ enum class HeadType {
   kAnchor,     ///< They are decoded from a network's anchor head, as of PointPillars or SECOND.
   kCenter,     ///< They are decoded from a network's centre head, as of CenterPoint.
   kQuery,      ///< They are decoded from a network's queries, as of TransFusion or BEVFormer.
+  kObstacles,  ///< They bound whatever stands on the ground in a cloud.
 };
 
-/// "boxes", "geometric", "anchor", "center" or "query".
+/// "boxes", "geometric", "anchor", "center", "query" or "obstacles".
 SIGHTLINE_API std::string_view to_string(HeadType type);
 SIGHTLINE_API Result<HeadType> parse_head_type(std::string_view name);
+
+/// Whether a head of this type reads points on the grid of PipelineConfig::bev.
+constexpr bool has_bev_grid(HeadType type) {
+  return type == HeadType::kGeometric || type == HeadType::kObstacles;
+}
 
 /// The filter applies to every type. Of the options, only those of the type are used. Their labels
 /// are indices into the classes.
@@ -78,6 +85,7 @@ struct HeadConfig : CandidateFilter {
   QueryHeadOptions query;
   /// If set, it makes the head, whatever `type` says.
   HeadMaker make;
+  ObstacleHeadOptions obstacles;
 };
 
 /// How the work is done. None of it changes a result.
@@ -123,13 +131,13 @@ struct PipelineConfig : LiveSettings {
   std::vector<SensorConfig> sensors;
   /// Runs on every cloud. All later ranges, and the boxes, are in the model's frame.
   PreprocessOptions preprocess;
-  /// A network's input, made by Pipeline::prepare. Not with HeadType::kGeometric.
+  /// A network's input, made by Pipeline::prepare. Not with a head that reads points.
   std::optional<VoxelOptions> voxels;
   /// Needs padded voxels. A time-lag feature turns TimeLag::kAuto into TimeLag::kStamps.
   std::optional<PillarOptions> pillar_features;
   /// Needs voxels and a head that reads tensors. An encoder also needs pillar features.
   std::optional<NetworkConfig> network;
-  /// Used by HeadType::kGeometric.
+  /// Used by HeadType::kGeometric and HeadType::kObstacles.
   BevOptions bev;
   /// Further steps, which run after the tracker, in order.
   std::vector<StepMaker> steps;

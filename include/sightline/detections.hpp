@@ -83,6 +83,13 @@ struct FrameReport {
   DropCounts dropped = {};
   /// In the order in which the stages ran.
   std::vector<StageTime> stage_times = {};
+
+  /// These two are empty unless the head labels points, as the obstacle head does. They have a
+  /// value for each point that the caller passed, in that order; several scans follow each other in
+  /// the order of the config's sensors. This one is 1 for a point of the ground, else 0.
+  std::vector<std::uint8_t> point_ground = {};
+  /// The candidate index of the box that a point belongs to, or -1.
+  std::vector<std::int32_t> point_clusters = {};
 };
 
 /// The table of the boxes that a frame keeps, best score first, with labels and candidate indices.
@@ -90,8 +97,10 @@ struct FrameReport {
 struct Detections : Candidates, FrameReport {
   /// Makes room for `count` boxes; throws std::bad_alloc if it cannot.
   SIGHTLINE_API void reserve(std::int64_t count);
-  /// No boxes, counts or times. Extras keep their names.
+  /// No boxes, counts, times or points. Extras keep their names.
   SIGHTLINE_API void clear();
+  /// The row of the box of one of `point_clusters`. It is -1 for -1, and if a step removed the box.
+  SIGHTLINE_API std::int64_t row_of_cluster(std::int32_t cluster) const;
 };
 
 }  // namespace sightline

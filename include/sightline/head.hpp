@@ -53,6 +53,8 @@ struct HeadSpec {
   bool top_k_per_task = false;
   /// It gives a box once for each class, in adjacent rows that take one place of `top_k`.
   bool multi_label = false;
+  /// It fills the report's `point_ground` and `point_clusters`, for each of HeadFrame::points.
+  bool labels_points = false;
 
   SIGHTLINE_API std::vector<std::string> tensor_names() const;
 };

@@ -292,6 +292,10 @@ class Selection {
     left_ = left;
   }
 
+  HWY_INLINE void mark(std::uint8_t* HWY_RESTRICT flags) const {
+    for (int i = 0, count = count_; i < count; ++i) flags[i] = static_cast<std::uint8_t>(stays_[i]);
+  }
+
   /// Each column of `to` has room for the whole block.
   template <std::size_t kColumns>
   HWY_INLINE void copy(const std::array<const float*, kColumns> from,
@@ -330,7 +334,7 @@ namespace sightline::cpu::HWY_NAMESPACE {
 
 /// `mount` and `tally` are both null, or neither.
 ScanCounts write_scan_blocks(const ScanRule& rule, PointsView points, float* records,
-                             const SweepColumns* memory, const MountRule* mount,
+                             const SweepColumns* memory, std::uint8_t* kept, const MountRule* mount,
                              MountTally* tally) {
   points.field_count = std::min(points.field_count, kRecordFields - (rule.keeps_time_lag ? 0 : 1));
   const RigidTransform transform = rule.model_from_sensor;
@@ -358,6 +362,7 @@ ScanCounts write_scan_blocks(const ScanRule& rule, PointsView points, float* rec
     counts.finite += selection.left();
     if (rule.cuts_ego) selection.drop_inside(*rule.ego_range, ego[0], ego[1], ego[2]);
     counts.written += selection.write(output, records + counts.written * kRecordFields);
+    if (kept != nullptr) selection.mark(kept + first);
     if (memory == nullptr) continue;
     if (rule.ego_range && !rule.cuts_ego) {
       selection.drop_inside(*rule.ego_range, ego[0], ego[1], ego[2]);
@@ -419,15 +424,17 @@ HWY_EXPORT(write_sweep_blocks);
 HWY_EXPORT(inspect_blocks);
 
 ScanCounts write_scan(const ScanRule& rule, const PointsView& points, float* records,
-                      const SweepColumns* memory) {
-  return HWY_DYNAMIC_DISPATCH(write_scan_blocks)(rule, points, records, memory, nullptr, nullptr);
+                      const SweepColumns* memory, std::uint8_t* kept) {
+  return HWY_DYNAMIC_DISPATCH(write_scan_blocks)(rule, points, records, memory, kept, nullptr,
+                                                 nullptr);
 }
 
 ScanCounts write_mounted_scan(const MountRule& mount, const ScanRule& rule,
                               const PointsView& points, float* records, const SweepColumns* memory,
-                              MountTally& tally) {
+                              std::uint8_t* kept, MountTally& tally) {
   tally = {};
-  return HWY_DYNAMIC_DISPATCH(write_scan_blocks)(rule, points, records, memory, &mount, &tally);
+  return HWY_DYNAMIC_DISPATCH(write_scan_blocks)(rule, points, records, memory, kept, &mount,
+                                                 &tally);
 }
 
 void write_sweep(const RigidTransform& transform, const SweepColumns& sweep, std::int64_t count,

@@ -20,15 +20,16 @@ inline SweepColumns columns_from(SweepColumns columns, std::int64_t first) {
 }
 
 /// Writes the records of the points that stay, in the model's frame. If `memory` is given, it gets
-/// those of a later sweep, in the sensor's frame. Both have room for all points.
+/// those of a later sweep, in the sensor's frame. If `kept` is, it gets 1 for each point that
+/// stays, and else 0. All have room for all points.
 ScanCounts write_scan(const ScanRule& rule, const PointsView& points, float* records,
-                      const SweepColumns* memory);
+                      const SweepColumns* memory, std::uint8_t* kept);
 
 /// The same for a scan that `mount` first screens and takes into the rig's frame, which is then the
 /// sensor's frame of `rule`. That has no anchor. What the mount drops does not count as finite.
 ScanCounts write_mounted_scan(const MountRule& mount, const ScanRule& rule,
                               const PointsView& points, float* records, const SweepColumns* memory,
-                              MountTally& tally);
+                              std::uint8_t* kept, MountTally& tally);
 
 /// Writes the records of `count` remembered points, moved.
 void write_sweep(const RigidTransform& transform, const SweepColumns& sweep, std::int64_t count,

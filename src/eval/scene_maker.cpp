@@ -28,7 +28,7 @@ Status undo_output_frame(const PipelineConfig& config, const std::optional<Pose>
 std::optional<std::array<float, 6>> detector_range(const PipelineConfig& config) {
   const HeadConfig& head = config.head;
   if (config.voxels) return config.voxels->range;
-  if (head.type == HeadType::kGeometric) return config.bev.range;
+  if (has_bev_grid(head.type)) return config.bev.range;
   if (head.type == HeadType::kAnchor) return head.anchor.range;
   if (head.type == HeadType::kCenter) return head.center.range;
   const bool has_grid = head.type == HeadType::kQuery && head.query.range[0] < head.query.range[3];

@@ -1,9 +1,12 @@
 #include "heads/kinds.hpp"
 
 #include <iterator>
+#include <map>
+#include <vector>
 
 #include "core/enum_names.hpp"
 #include "core/settings.hpp"
+#include "core/text.hpp"
 #include "steps/filter/filter_step.hpp"
 
 namespace sightline {
@@ -37,14 +40,16 @@ Result<HeadType> parse_head_type(std::string_view name) {
 
 void read_head(yaml::Section& top, PipelineConfig& config) {
   top.required("head", config, read_head_keys);
+  const HeadKind own = kind_of(config.head.type);
+  if (!own.section.empty()) top.optional(own.section, config, own.read_section);
+  std::map<std::string_view, std::vector<std::string_view>> kinds_of_section;
   for (std::size_t index = 0; index < std::size(kHeadKinds); ++index) {
-    const HeadKind kind = kHeadKinds[index]();
-    if (kind.section.empty()) continue;
-    if (config.head.type == static_cast<HeadType>(index)) {
-      top.optional(kind.section, config, kind.read_section);
-    } else {
-      top.forbid(kind.section, fmt::format("it only with a {} head", kHeadNames[index]));
-    }
+    const std::string_view section = kHeadKinds[index]().section;
+    if (!section.empty() && section != own.section)
+      kinds_of_section[section].push_back(kHeadNames[index]);
+  }
+  for (const auto& [section, kinds] : kinds_of_section) {
+    top.forbid(section, fmt::format("it only with a {} head", join(kinds, " or ")));
   }
 }
 

@@ -15,6 +15,7 @@
   KIND(anchor)                     \
   KIND(center)                     \
   KIND(query)                      \
+  KIND(obstacles)                  \
   /* New kinds go above this line. */
 // clang-format on
 
@@ -26,7 +27,7 @@ struct HeadKind {
   /// As a HeadMaker. Null if HeadConfig has no member for its options: `read` then sets
   /// HeadConfig::make to a function that holds them.
   Result<std::unique_ptr<Head>> (*make)(const PipelineConfig&, const Context&) = nullptr;
-  /// A top-level section that only this kind has, if any.
+  /// A top-level section that only some kinds have, if any.
   std::string_view section = {};
   void (*read_section)(yaml::Section&, PipelineConfig&) = nullptr;
 };

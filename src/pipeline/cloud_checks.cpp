@@ -140,7 +140,7 @@ CloudChecks::CloudChecks(const PipelineConfig& config, bool has_intensity_featur
       has_voxels_(config.voxels.has_value()),
       has_intensity_feature_(has_intensity_feature),
       takes_time_lag_(config.preprocess.time_lag == TimeLag::kInput) {
-  const bool has_maps = config.head.type == HeadType::kGeometric && !config.head.make;
+  const bool has_maps = has_bev_grid(config.head.type) && !config.head.make;
   if (has_voxels_ || has_maps) range_.emplace(config);
 }
 

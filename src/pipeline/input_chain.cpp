@@ -9,6 +9,7 @@
 #include "core/install.hpp"
 #include "core/point_access.hpp"
 #include "core/stopwatch.hpp"
+#include "pipeline/point_labels.hpp"
 #include "voxel/packed_pillars.hpp"
 #include "voxel/pose_transform.hpp"
 #include "voxel/voxel_options.hpp"
@@ -81,6 +82,7 @@ Status InputChain::configure(const PipelineConfig& config, const HeadSpec& head,
   parts_.reserve(std::max<std::size_t>(config.sensors.size(), 1));
   const bool reads_points = head.input == HeadInput::kCloud;
   if (reads_points) fetcher_.emplace();
+  if (reads_points && head.labels_points) kept_.emplace();
   head_counts_points_ = reads_points && passes_through;
   // Without a list of features, the caller's network may read any value.
   const auto reads = [&](PillarQuantity quantity) {
@@ -124,6 +126,7 @@ Status InputChain::reserve(std::int64_t points, Growth growth) {
   const std::int64_t merged = merged_points(points);
   if (device_voxels_) return device_voxels_->reserve(merged, growth);
   if (fetcher_) fetcher_->reserve(context_, points);
+  if (kept_) kept_->reserve(points);
   if (screener_ && preprocessor_) screener_->reserve(points);
   if (!voxelizer_) return {};
   const VoxelOptions& grid = voxelizer_->options();
@@ -148,17 +151,19 @@ Status InputChain::run(const Frame& frame, const std::vector<Scan>* scans, Frame
 
 Status InputChain::preprocess_on_host(const Frame& frame, FrameMemory* memory,
                                       PreprocessedCloud& cloud) {
+  if (kept_) grow(*kept_, merger_->merges() ? merger_->points() : scan_.count);
+  std::uint8_t* const kept = kept_ ? kept_->data() : nullptr;
   if (merger_->merges()) {
     reached_preprocessor_ = !sequence_->passes_through();
-    SIGHTLINE_TRY(reached_preprocessor_ ? preprocessor_->run(frame, *merger_, cloud, memory)
-                                        : merger_->write_alone(memory, cloud));
+    SIGHTLINE_TRY(reached_preprocessor_ ? preprocessor_->run(frame, *merger_, cloud, memory, kept)
+                                        : merger_->write_alone(memory, cloud, kept));
     return merger_->check();
   }
   if (fetcher_) SIGHTLINE_TRY(fetcher_->fetch(context_, scan_));
   Frame screened(scan_, frame);
   if (screener_) screener_->run(screened.points);
   reached_preprocessor_ = true;
-  return preprocessor_->run(screened, cloud, memory);
+  return preprocessor_->run(screened, cloud, memory, kept);
 }
 
 Status InputChain::run_on_host(const Frame& frame, FrameMemory* memory) {
@@ -279,6 +284,18 @@ void InputChain::list_parts(std::int64_t scan_rows) {
     const auto [x, y, z] = sensor.scan.rig_from_sensor.value_or(Pose()).translation;
     for (int axis = 0; axis < 3; ++axis) part.sensor[axis] = model_from_rig_.moved(axis, x, y, z);
   }
+}
+
+Status InputChain::place_labels(FrameReport& report) const {
+  if (!kept_) return {};
+  const auto points = static_cast<std::size_t>(model_points_.count);
+  if (report.point_ground.size() != points || report.point_clusters.size() != points) {
+    return invalid_argument(
+        "pipeline: the head gave {} ground flags and {} clusters, expected {} of each",
+        report.point_ground.size(), report.point_clusters.size(), points);
+  }
+  if (!passed_through()) spread_point_labels(*merger_, kept_->data(), report);
+  return {};
 }
 
 Status InputChain::check_suits_network() const {

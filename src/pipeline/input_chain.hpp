@@ -51,6 +51,8 @@ class InputChain {
   const PointsView& model_points() const { return model_points_; }
   /// On the host, the runs of those that the frame's scans gave.
   const std::vector<ScanPart>& parts() const { return parts_; }
+  /// Turns a head's labels for model_points() into labels for the points that the frame brought.
+  Status place_labels(FrameReport& report) const;
   /// Fails if the last cloud's intensities are too faint for the config's range.
   Status check_suits_network() const;
 
@@ -98,6 +100,8 @@ class InputChain {
   std::optional<CloudFetcher> fetcher_;
   /// Whether such a head gets the dropped points too, and counts them as not finite.
   bool head_counts_points_ = false;
+  /// For a head that labels points: which of the frame's points preprocessing has kept.
+  std::optional<Scratch<std::uint8_t>> kept_;
   /// The last scan, as the caller or the fetcher holds it, unless it was merged.
   PointsView scan_;
   /// What the merger wrote for a device, which knows nothing of the points that it dropped.

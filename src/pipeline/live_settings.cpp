@@ -15,7 +15,7 @@ Status check_same_input(const HeadSpec& before, const HeadSpec& after) {
   const auto is_same = [](const TensorSpec& a, const TensorSpec& b) {
     return a.name == b.name && a.shape == b.shape;
   };
-  if (before.input == after.input &&
+  if (before.input == after.input && before.labels_points == after.labels_points &&
       std::equal(before.tensors.begin(), before.tensors.end(), after.tensors.begin(),
                  after.tensors.end(), is_same)) {
     return {};

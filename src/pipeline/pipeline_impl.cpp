@@ -53,6 +53,7 @@ Status Pipeline::Impl::run_stages(const Entry& entry, Detections& detections) {
   Source& source = frame.boxes != nullptr ? live_.ready_made : live_.own;
   const Status proposed = propose(source, entry.is_queued ? nullptr : &frame, stopwatch, report);
   SIGHTLINE_TRY(entry.cloud != nullptr ? settle(proposed, report) : proposed);
+  if (entry.cloud != nullptr) SIGHTLINE_TRY(input.place_labels(report));
   source.candidates.frame = entry.context;
 
   table_.start(source.candidates, source.head->spec().filters);
@@ -88,6 +89,8 @@ Status Pipeline::Impl::run(const Entry& entry, Detections& detections) {
     detections.candidate_count = 0;
     detections.dropped = {};
     detections.stage_times.clear();
+    detections.point_ground.clear();
+    detections.point_clusters.clear();
     return run_stages(entry, detections);
   };
   return run_or_undo(attempt, [&] {
@@ -295,6 +298,10 @@ Detections Pipeline::Impl::make_detections() const {
   std::int64_t rows = live_.capacity.count();
   for (const auto& step : live_.steps) rows = step->max_rows(rows);
   detections.reserve(rows);
+  if (head_spec().labels_points && reserved_) {
+    detections.point_ground.reserve(input.merged_points(reserved_->points));
+    detections.point_clusters.reserve(input.merged_points(reserved_->points));
+  }
   // Ready-made boxes lack the head's extras, so a step's may come to lie in their places.
   if (!live_.added_columns.empty()) reserve_either_type(rows, detections.extras);
   return detections;

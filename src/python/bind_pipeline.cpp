@@ -273,7 +273,7 @@ class SharedPipeline {
   }
 
   nb::dict result_of(const Engine& held, bool keeps) const {
-    nb::dict fields = to_python(held.detections, classes_);
+    nb::dict fields = to_python(held.detections, classes_, held.pipeline.head_spec().labels_points);
     if (keeps) {
       const auto in_output_frame = [&](Candidates table) {
         check(move_to_output(config_, table));

@@ -52,10 +52,15 @@ void intern_report_names() {
   }
 }
 
-nb::dict to_python(const Detections& detections, nb::handle classes) {
+nb::dict to_python(const Detections& detections, nb::handle classes, bool labels_points) {
   nb::dict fields = to_python(static_cast<const Candidates&>(detections));
   fields[names.classes] = classes;
   fields[names.candidate_count] = detections.candidate_count;
+  if (labels_points) {
+    const auto count = static_cast<std::int64_t>(detections.point_ground.size());
+    fields["point_ground"] = copy_to_numpy(detections.point_ground.data(), DataType::kBool, count);
+    fields["point_clusters"] = copy_to_numpy(detections.point_clusters);
+  }
   add_report(fields, detections.dropped, detections.stage_times);
   return fields;
 }

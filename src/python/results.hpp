@@ -10,7 +10,7 @@ namespace sightline::python {
 /// Must come before the two below.
 void intern_report_names();
 
-nb::dict to_python(const Detections& detections, nb::handle classes);
+nb::dict to_python(const Detections& detections, nb::handle classes, bool labels_points = false);
 void add_report(nb::dict& fields, const DropCounts& dropped, const std::vector<StageTime>& stages);
 
 }  // namespace sightline::python

@@ -89,7 +89,8 @@ void HostPreprocessor::write_cloud(std::int64_t points, const WriteScan& write_s
   finish(points, counts, cloud);
 }
 
-Status HostPreprocessor::run(const Frame& frame, PreprocessedCloud& cloud, FrameMemory* memory) {
+Status HostPreprocessor::run(const Frame& frame, PreprocessedCloud& cloud, FrameMemory* memory,
+                             std::uint8_t* kept) {
   cloud = {};
   SIGHTLINE_TRY(start(frame, frame.points.count));
   if (passes_through()) {
@@ -97,18 +98,18 @@ Status HostPreprocessor::run(const Frame& frame, PreprocessedCloud& cloud, Frame
     return {};
   }
   const auto write_scan = [&](float* records, const cpu::SweepColumns* columns) {
-    return cpu::write_scan(rule(), frame.points, records, columns);
+    return cpu::write_scan(rule(), frame.points, records, columns, kept);
   };
   write_cloud(frame.points.count, write_scan, memory, cloud);
   return {};
 }
 
 Status HostPreprocessor::run(const FrameContext& frame, ScanMerger& merger,
-                             PreprocessedCloud& cloud, FrameMemory* memory) {
+                             PreprocessedCloud& cloud, FrameMemory* memory, std::uint8_t* kept) {
   cloud = {};
   SIGHTLINE_TRY(start(Frame({}, frame), merger.points()));
   const auto write_scan = [&](float* records, const cpu::SweepColumns* columns) {
-    return merger.write(rule(), records, columns);
+    return merger.write(rule(), records, columns, kept);
   };
   write_cloud(merger.points(), write_scan, memory, cloud);
   return {};

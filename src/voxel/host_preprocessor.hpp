@@ -17,11 +17,13 @@ class HostPreprocessor final : public ScanSequence {
  public:
   using ScanSequence::ScanSequence;
 
-  /// As Preprocessor::run, but only a cloud that passes through may lie on a device.
-  Status run(const Frame& frame, PreprocessedCloud& cloud, FrameMemory* memory);
+  /// As Preprocessor::run, but only a cloud that passes through may lie on a device. `kept` is that
+  /// of cpu::write_scan.
+  Status run(const Frame& frame, PreprocessedCloud& cloud, FrameMemory* memory,
+             std::uint8_t* kept = nullptr);
   /// The same for the merger's scan, in one pass with its own work. It must not pass through.
   Status run(const FrameContext& frame, ScanMerger& merger, PreprocessedCloud& cloud,
-             FrameMemory* memory);
+             FrameMemory* memory, std::uint8_t* kept);
 
  private:
   Status allocate(std::int64_t points) override;

@@ -236,16 +236,17 @@ Status ScanMerger::plan_motion(Sensor& sensor, const Frame& frame) const {
   return {};
 }
 
-ScanCounts ScanMerger::write(const ScanRule& rule, float* records,
-                             const cpu::SweepColumns* memory) {
+ScanCounts ScanMerger::write(const ScanRule& rule, float* records, const cpu::SweepColumns* memory,
+                             std::uint8_t* kept) {
   ScanCounts total;
   for (Sensor& sensor : sensors_) {
     if (!sensor.takes_part) continue;
     const cpu::SweepColumns rest =
         memory != nullptr ? cpu::columns_from(*memory, total.remembered) : cpu::SweepColumns();
-    sensor.counts = cpu::write_mounted_scan(sensor.rule, rule, sensor.scan.points,
-                                            records + total.written * kRecordFields,
-                                            memory != nullptr ? &rest : nullptr, sensor.tally);
+    sensor.counts = cpu::write_mounted_scan(
+        sensor.rule, rule, sensor.scan.points, records + total.written * kRecordFields,
+        memory != nullptr ? &rest : nullptr, kept, sensor.tally);
+    if (kept != nullptr) kept += sensor.scan.points.count;
     sensor.screener.take_tally(sensor.tally.screen);
     total.finite += sensor.returns();
     total.written += sensor.counts.written;
@@ -254,7 +255,7 @@ ScanCounts ScanMerger::write(const ScanRule& rule, float* records,
   return total;
 }
 
-Status ScanMerger::write_alone(FrameMemory* memory, PreprocessedCloud& cloud) {
+Status ScanMerger::write_alone(FrameMemory* memory, PreprocessedCloud& cloud, std::uint8_t* kept) {
   SIGHTLINE_TRY(capacity_.admit(points_, [&](std::int64_t room) {
     records_.reserve(room * kRecordFields);
     return Status();
@@ -266,7 +267,7 @@ Status ScanMerger::write_alone(FrameMemory* memory, PreprocessedCloud& cloud) {
   }
   ScanRule as_it_is;
   as_it_is.keeps_time_lag = preprocess_rule_.keeps_time_lag;
-  const ScanCounts counts = write(as_it_is, records, nullptr);
+  const ScanCounts counts = write(as_it_is, records, nullptr, kept);
   cloud = {PointsView::from_floats(records, counts.written, kRecordFields), 0,
            points_ - counts.finite, counts.finite - counts.written};
   return {};

@@ -70,9 +70,10 @@ class ScanMerger {
   std::int64_t points() const { return points_; }
 
   /// As cpu::write_scan, for the merged scan. The sensors' own ego boxes count as the rule's.
-  ScanCounts write(const ScanRule& rule, float* records, const cpu::SweepColumns* memory);
+  ScanCounts write(const ScanRule& rule, float* records, const cpu::SweepColumns* memory,
+                   std::uint8_t* kept);
   /// Writes the merged scan as it is before preprocessing, into `memory` if that is not null.
-  Status write_alone(FrameMemory* memory, PreprocessedCloud& cloud);
+  Status write_alone(FrameMemory* memory, PreprocessedCloud& cloud, std::uint8_t* kept = nullptr);
 
   /// Fails for what writing has shown of the times and intensities.
   Status check() const;
@@ -82,6 +83,8 @@ class ScanMerger {
   void count_drops(DropCounts& dropped) const;
 
   const std::vector<Sensor>& sensors() const { return sensors_; }
+  /// Whether the frame has a scan of the sensor with this index, late or not.
+  bool has_scan(std::size_t sensor) const { return ((given_ >> sensor) & 1U) != 0; }
   const std::optional<Twist>& twist() const { return twist_; }
 
  private:

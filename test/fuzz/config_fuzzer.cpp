@@ -126,7 +126,7 @@ void check_clouds(Pipeline& pipeline) {
   frame.world_from_sensor.emplace();
   for (const std::int64_t stamp : {0, 100'000'000}) {
     frame.stamp_ns = stamp;
-    if (pipeline.config().head.type == HeadType::kGeometric) {
+    if (has_bev_grid(pipeline.config().head.type)) {
       check_frame(pipeline, frame);
     } else if (const Status status = pipeline.prepare(frame); !status.ok()) {
       FUZZ_REQUIRE(status.code() == StatusCode::kCapacityExceeded, status.message());

@@ -16,11 +16,11 @@ void Clustering::reserve(std::int64_t points) {
   members_.reserve(cells);
 }
 
-void Clustering::begin(const StandingCells& cells, Interval tops, float max_span) {
-  cells_ = cells.data();
+void Clustering::begin(const StandingCell* cells, int count, Interval tops, float max_span) {
+  cells_ = cells;
   max_span_ = max_span;
   int last = -1;
-  for (int index = 0; index < cells.size(); ++index) {
+  for (int index = 0; index < count; ++index) {
     const StandingCell& cell = cells_[index];
     if (!tops.contains(cell.top)) continue;
     const bool same_row = last >= 0 && runs_[last].row == cell.row;

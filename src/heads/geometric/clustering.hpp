@@ -17,9 +17,10 @@ class Clustering {
   /// May throw std::bad_alloc.
   void reserve(std::int64_t points);
 
-  /// Starts again, with the cells whose tops lie within `tops`. A cluster that comes to span more
-  /// than `max_span` rows or columns is dropped, and so no longer swallows its neighbours.
-  void begin(const StandingCells& cells, Interval tops, float max_span);
+  /// Starts again, with those cells whose tops lie within `tops`. They are ordered by row, then
+  /// column. A cluster that comes to span more than `max_span` rows or columns is dropped, and so
+  /// no longer swallows its neighbours.
+  void begin(const StandingCell* cells, int count, Interval tops, float max_span);
 
   /// Joins cells with at most `gap` cells of space between them. Gaps rise from call to call.
   void join(float gap);
@@ -35,6 +36,13 @@ class Clustering {
       group.is_new = false;
       if (group.points >= min_points) visit(members_.data(), gather_members(run));
     }
+  }
+
+  /// The same for all clusters.
+  template <class Visit>
+  void for_each_cluster(int min_points, const Visit& visit) {
+    for (int i = 0; i < live_count_; ++i) groups_[live_[i].run].is_new = true;
+    for_each_new_cluster(min_points, visit);
   }
 
  private:

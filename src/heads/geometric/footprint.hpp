@@ -29,7 +29,11 @@ struct Interval {
   float min = kFar;
   float max = -kFar;
 
-  void include(float value) { *this = {std::min(min, value), std::max(max, value)}; }
+  void include(float value) {
+    // GCC makes a branch of std::min and std::max here.
+    min = value < min ? value : min;
+    max = max < value ? value : max;
+  }
 
   float length() const { return max - min; }
   float centre() const { return (min + max) / 2; }

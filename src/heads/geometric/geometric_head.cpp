@@ -160,7 +160,7 @@ class GeometricHead::Impl {
     const auto fit_boxes = [&](geometric::StandingCell* members, int count) {
       fit_cluster(tier, members, count, cell_size);
     };
-    clustering_.begin(cells_, {least_top(tier.priors), tier.ceiling},
+    clustering_.begin(cells_.data(), cells_.size(), {least_top(tier.priors), tier.ceiling},
                       std::max(tier.longest_diagonal, kLongestRow) / cell_size);
     for (const float gap : options_.cluster_gaps) {
       clustering_.join(gap / cell_size);

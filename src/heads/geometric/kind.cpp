@@ -2,10 +2,10 @@
 #include <optional>
 #include <utility>
 
-#include "core/grid.hpp"
 #include "core/install.hpp"
 #include "core/settings.hpp"
 #include "core/stopwatch.hpp"
+#include "heads/geometric/shape_keys.hpp"
 #include "heads/kinds.hpp"
 
 namespace sightline {
@@ -50,45 +50,28 @@ class BevHead : public Head {
   Context context_;
 };
 
-void read_bev(yaml::Section& section, PipelineConfig& config) {
-  section.optional("range", config.bev.range);
-  section.optional("cell_size", config.bev.cell_size);
-  section.optional("ground_cell_size", config.bev.ground_cell_size);
-  section.optional("max_ground_slope", config.bev.max_ground_slope);
-  section.optional("ground_clearance", config.bev.ground_clearance);
-}
-
 void read_geometric_head(yaml::Section& section, PipelineConfig& config) {
-  GeometricHeadOptions& options = config.head.geometric;
-  section.required("priors", options.priors, [&](yaml::Section& entry, ClassPrior& prior) {
-    entry.required("class", prior.label, config.classes);
-    entry.required("size", prior.size);
-    entry.optional("spread", prior.spread);
-    entry.optional("weight", prior.weight);
-  });
-  section.optional("cluster_gaps", options.cluster_gaps);
-  section.optional("min_points", options.min_points);
+  geometric::read_shape_keys(section, config.classes, config.head.geometric);
 }
 
 Result<std::unique_ptr<Head>> make_geometric_head(const PipelineConfig& config,
                                                   const Context& context) {
-  SIGHTLINE_TRY(check_has_classes(config));
-  SIGHTLINE_TRY(within("bev", validate(config.bev)));
-  SIGHTLINE_TRY(within("bev", check_near_origin(config.bev.range)));
+  SIGHTLINE_TRY(geometric::check_classes_and_bev(config));
   Result<GeometricHead> head = GeometricHead::create(config.head.geometric, context);
   SIGHTLINE_TRY(within("head", head.status()));
-  const std::vector<ClassPrior>& priors = config.head.geometric.priors;
-  for (std::size_t index = 0; index < priors.size(); ++index) {
-    SIGHTLINE_TRY(check_label(fmt::format("head.priors.{}.label", index), priors[index].label,
-                              config.classes.size()));
-  }
+  SIGHTLINE_TRY(geometric::check_prior_labels(config.head.geometric, config.classes.size()));
   return {std::make_unique<BevHead>(config.bev, *std::move(head), context)};
 }
 
 }  // namespace
 
+Status validate(const GeometricHeadOptions& options) {
+  return catch_out_of_memory(
+      [&] { return prefixed("head", geometric::check_shape_options(options, 1)); });
+}
+
 HeadKind geometric_head_kind() {
-  return {read_geometric_head, make_geometric_head, "bev", read_bev};
+  return {read_geometric_head, make_geometric_head, "bev", geometric::read_bev};
 }
 
 }  // namespace sightline

@@ -11,12 +11,13 @@ namespace {
 constexpr int kLayers = 64;
 // Headroom: what hangs this far above something else is not part of it. Beams spread with distance.
 constexpr float kLeastHeadroom = 0.8F;
-constexpr float kHeadroomPerMetre = 0.025F;
 
 }  // namespace
 
-StandingCells::StandingCells(float least_top, float greatest_top)
-    : least_top_(least_top), layer_height_((greatest_top + kLeastHeadroom) / kLayers) {
+StandingCells::StandingCells(float least_top, float greatest_top, float beam_spread)
+    : least_top_(least_top),
+      layer_height_((greatest_top + kLeastHeadroom) / kLayers),
+      beam_spread_(beam_spread) {
   // Room for the largest grid. Only the pages that a grid needs are ever touched.
   constexpr int kMostStrips = kMaxBevSide * (kMaxBevSide / kStrip);
   strip_starts_.reserve(kMostStrips + 1);
@@ -38,6 +39,13 @@ void StandingCells::begin(const BevMaps& maps, const BevGrid& grid) {
   for (std::int64_t i = 0; i < maps.occupied_cells.shape[0]; ++i) {
     sums_[i] = {0, {0, 0}, ground[occupied[i]], 0};
   }
+}
+
+void StandingCells::begin(const float* grounds, std::int64_t count, const BevGrid& grid,
+                          float clearance) {
+  grid_ = grid;
+  clearance_ = clearance;
+  for (std::int64_t i = 0; i < count; ++i) sums_[i] = {0, {0, 0}, grounds[i], 0};
 }
 
 void StandingCells::add(const float* x, const float* y, const float* z,
@@ -77,7 +85,7 @@ bool StandingCells::describe(const Sums& sums, StandingCell& cell) const {
   cell.ground = sums.ground;
   cell.points = sums.points;
 
-  const float headroom = std::max(kLeastHeadroom, kHeadroomPerMetre * length_of(cell.position));
+  const float headroom = std::max(kLeastHeadroom, beam_spread_ * length_of(cell.position));
   const int reach = static_cast<int>(std::min(headroom / layer_height_, kLayers - 2.0F)) + 1;
   const std::uint64_t within_reach = (std::uint64_t{1} << reach) - 1;
   const int lowest = bit_width(sums.layers & -sums.layers) - 1;
@@ -90,11 +98,10 @@ bool StandingCells::describe(const Sums& sums, StandingCell& cell) const {
   return cell.top >= least_top_;
 }
 
-// A counting sort by strip. Within a strip, a cell's place is the number of bits below its own.
+// A counting sort by strip.
 void StandingCells::sort_cells() {
   strips_in_row_ = (grid_.x.cells + kStrip - 1) / kStrip;
   const int strips = grid_.y.cells * strips_in_row_;
-  const auto bit_of = [](const StandingCell& cell) { return 1U << (cell.column % kStrip); };
   std::fill_n(strip_columns_.data(), strips, 0);
   std::fill_n(strip_starts_.data(), strips + 1, 0);
   for (int i = 0; i < size_; ++i) {
@@ -103,12 +110,14 @@ void StandingCells::sort_cells() {
     ++strip_starts_[strip + 1];
   }
   std::partial_sum(strip_starts_.data(), strip_starts_.data() + strips + 1, strip_starts_.data());
-  for (int i = 0; i < size_; ++i) {
-    const StandingCell& cell = unsorted_[i];
-    const int strip = strip_of(cell.row, cell.column);
-    const std::bitset<kStrip> before(strip_columns_[strip] & (bit_of(cell) - 1));
-    cells_[strip_starts_[strip] + static_cast<int>(before.count())] = cell;
-  }
+  for (int i = 0; i < size_; ++i) cells_[index_of(unsorted_[i])] = unsorted_[i];
+}
+
+// Within a strip, a cell's place is the number of bits below its own.
+int StandingCells::index_of(const StandingCell& cell) const {
+  const int strip = strip_of(cell.row, cell.column);
+  const std::bitset<kStrip> before(strip_columns_[strip] & (bit_of(cell) - 1));
+  return strip_starts_[strip] + static_cast<int>(before.count());
 }
 
 std::array<int, 2> StandingCells::covered(const Footprint& footprint, int axis, GridAxis cells) {

@@ -11,7 +11,7 @@
 
 namespace sightline::geometric {
 
-struct StandingCell {
+struct alignas(16) StandingCell {
   /// The mean of its points, which lies on the object's surface.
   Vec2 position;
   /// The z of the ground.
@@ -26,8 +26,9 @@ struct StandingCell {
 
 class StandingCells {
  public:
-  /// Heights of `least_top` to `greatest_top` are of interest. May throw std::bad_alloc.
-  StandingCells(float least_top, float greatest_top);
+  /// Heights of `least_top` to `greatest_top` are of interest. Beams spread by up to `beam_spread`
+  /// for each metre of distance. May throw std::bad_alloc.
+  StandingCells(float least_top, float greatest_top, float beam_spread = 0.025F);
   /// May throw std::bad_alloc.
   void reserve(std::int64_t points);
   static std::int64_t most_cells(std::int64_t points) {
@@ -36,6 +37,8 @@ class StandingCells {
 
   /// A frame is begin(), add() for each block of its points, then finish().
   void begin(const BevMaps& maps, const BevGrid& grid);
+  /// The same with the z of the ground in each of `count` occupied cells.
+  void begin(const float* grounds, std::int64_t count, const BevGrid& grid, float clearance);
   void add(const float* x, const float* y, const float* z, const std::int32_t* point_cells,
            int count, Lookahead ahead);
   void finish(const BevMaps& maps);
@@ -43,6 +46,11 @@ class StandingCells {
   /// Ordered by row, then column.
   const StandingCell* data() const { return cells_.data(); }
   int size() const { return size_; }
+
+  /// The place in data() of the cell with this one's row and column.
+  int index_of(const StandingCell& cell) const;
+  /// Their heights are rounded to the middle of a layer this thick.
+  float layer_height() const { return layer_height_; }
 
   /// Calls `visit(cell)` for each cell whose position is in `footprint`.
   template <class Visit>
@@ -71,12 +79,14 @@ class StandingCells {
   bool describe(const Sums& sums, StandingCell& cell) const;
   void sort_cells();
   int strip_of(int row, int column) const { return row * strips_in_row_ + column / kStrip; }
+  static unsigned bit_of(const StandingCell& cell) { return 1U << (cell.column % kStrip); }
 
   /// Cells are indexed by strips of this many columns of one row.
   static constexpr int kStrip = 16;
 
   float least_top_;
   float layer_height_;
+  float beam_spread_;
   float clearance_ = 0;
   BevGrid grid_;
   Scratch<Sums> sums_;

@@ -16,6 +16,7 @@ from sightline._kinds import Array, Duck, HostArray, Kind
 from sightline._pose import Pose, from_lists
 
 _COLUMNS = ("boxes", "scores", "labels", "candidate_indices")
+_POINT_COLUMNS = ("point_ground", "point_clusters")
 #: The default of a column that no table lacks once it is made.
 _FILLED_IN: Any = None
 _SHOWN_ROWS = 30
@@ -66,6 +67,11 @@ class Detections(Generic[Kind]):
     candidates: "Detections[Kind] | None" = field(default=None, repr=False)
     #: With it, those of them that passed the filter and were not kept.
     removed: "Detections[Kind] | None" = field(default=None, repr=False)
+    #: bool [P], from the obstacle head: whether each point that was passed belongs to the ground.
+    #: Several scans follow each other in the order of the config's sensors.
+    point_ground: Kind | None = field(default=None, repr=False)
+    #: int32 [P], from that head: the candidate index of the box that each point belongs to, or -1.
+    point_clusters: Kind | None = field(default=None, repr=False)
 
     #: Indexing gives tables, so it must not stand in for iteration.
     __iter__: ClassVar[None] = None
@@ -109,6 +115,18 @@ class Detections(Generic[Kind]):
         return html_table([*columns, *shown.extras.items()], footer)
 
     @property
+    def point_rows(self) -> Kind | None:
+        """int32 [P]: the row of each point's box, or -1 if this table has none for it."""
+        if self.point_clusters is None:
+            return None
+        clusters = on_host(self.point_clusters, "point_clusters")
+        indices = on_host(self.candidate_indices, "candidate_indices")
+        rows = np.full(max(clusters.max(initial=-1), indices.max(initial=-1)) + 2, -1, np.int32)
+        rows[indices] = np.arange(len(self))
+        rows[-1] = -1  # A tracker's predicted boxes have that index too.
+        return cast(Kind, like(rows[clusters], self.point_clusters))
+
+    @property
     def velocity(self) -> Kind | None:
         """[N, 2]: the extras "vx" and "vy". None if the table lacks them."""
         if "vx" not in self.extras or "vy" not in self.extras:
@@ -132,6 +150,9 @@ def as_detections(
     if type(model) is not np.ndarray or given is not None:
         for name in _COLUMNS:
             fields[name] = like(fields[name], model, cuda)
+        for name in _POINT_COLUMNS:
+            if name in fields:
+                fields[name] = like(fields[name], model, cuda)
         extras = fields["extras"]
         for name, values in extras.items():
             if given is not None and name in given:

@@ -29,6 +29,7 @@ SUITES = (
     "nuscenes",
     "ops",
     "voxels",
+    "obstacles",
 )
 
 

@@ -48,7 +48,7 @@ TEST_F(StrictFrames, EveryShippedHeadTakesThreeLaunchesAndOneWait) {
     SCOPED_TRACE(file.path().string());
     PipelineConfig shipped = value_of(load_config(file.path()));
     HeadConfig& head = shipped.head;
-    if (head.type == HeadType::kBoxes || head.type == HeadType::kGeometric) continue;
+    if (head.type == HeadType::kBoxes || has_bev_grid(head.type)) continue;
     ++heads;
     // A corner of the grid keeps the test quick.
     shipped.voxels.reset();
