@@ -124,7 +124,7 @@ class Detections(Generic[Kind]):
         rows = np.full(max(clusters.max(initial=-1), indices.max(initial=-1)) + 2, -1, np.int32)
         rows[indices] = np.arange(len(self))
         rows[-1] = -1  # A tracker's predicted boxes have that index too.
-        return cast(Kind, like(rows[clusters], self.point_clusters))
+        return like(rows[clusters], self.point_clusters)
 
     @property
     def velocity(self) -> Kind | None:
