@@ -5,10 +5,10 @@
 #include <map>
 #include <tuple>
 
-#include "core/point_access.hpp"
 #include "core/pose_rule.hpp"
 #include "core/stamps.hpp"
 #include "core/twist_rule.hpp"
+#include "kernels/common/point_screen.hpp"
 
 namespace sightline::io::batch {
 namespace {

@@ -391,8 +391,9 @@ Status add_bag_options(ReviewOptions& options, PipelineConfig& config) {
   }
   Result<std::vector<SensorConfig>> sensors =
       batch::sensors_with_topics(config.sensors, options.bags);
-  if (sensors.ok()) config.sensors = *std::move(sensors);
-  return sensors.status();
+  SIGHTLINE_TRY(sensors.status());
+  config.sensors = *std::move(sensors);
+  return {};
 }
 
 }  // namespace
