@@ -14,6 +14,7 @@ input:
 
 preprocess:
   intensity_range: [0, 255]     # As in nuScenes. A cloud on another scale fails.
+  ground_z: -1.84               # A cloud whose ground is plainly at another height fails.
   past_sweeps: 9                # Give each frame a stamp and a pose, and reset between scenes.
   max_sweep_age: 1              # Seconds. Nine sweeps span 0.45, so this only acts after a gap.
   fill_sweeps: repeat_scan      # pad_empty_sweeps: a scene's first frame repeats itself.

@@ -1,7 +1,8 @@
 # Boxes from a lidar scan with no weights: ground removal, clustering and box fitting. It is a
 # baseline and a fallback, not a learned detector. docs/bev.md describes each key.
 #
-# Lengths are metres, in a right-handed frame with z up and the sensor at the origin.
+# Lengths are metres, in a right-handed frame with z up. For boxes in the vehicle's frame, give
+# the lidar's mount as preprocess.model_from_sensor.
 version: 1
 
 classes: [car, truck, pedestrian, cyclist]

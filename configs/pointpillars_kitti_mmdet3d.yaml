@@ -13,10 +13,11 @@ input:
 
 preprocess:
   intensity_range: [0, 1]           # As in KITTI. A cloud on another scale fails.
+  ground_z: -1.73                   # A cloud whose ground is plainly at another height fails.
   # For another lidar, make its scans look like KITTI's:
   # intensity_scale: 0.003921569    # From 0..255.
   # model_from_sensor:
-  #   translation: [0, 0, 0.27]     # KITTI's ground is at z = -1.73. This is for a lidar 2 m up.
+  #   translation: [0, 0, 0.27]     # For a lidar 2 m up.
 
 voxels:
   range: [0, -39.68, -3, 69.12, 39.68, 1]   # point_cloud_range: least x, y, z, then greatest.

@@ -15,6 +15,7 @@ input:
 
 # The model reads no intensity, so any scale will do, and it keeps the vehicle's own points.
 preprocess:
+  ground_z: -1.84               # A cloud whose ground is plainly at another height fails.
   past_sweeps: 10               # Give each frame a stamp and a pose, and reset between scenes.
   max_sweep_age: 1              # Seconds. Ten sweeps span 0.5, so this only acts after a gap.
   fill_sweeps: none             # A scene's first frame stands alone, as in training.

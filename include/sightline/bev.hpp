@@ -1,6 +1,6 @@
 // Bird's-eye-view maps of a point cloud: the ground, and what stands on it.
 //
-// Lengths are metres, in a right-handed frame with z up and the sensor at the origin.
+// Lengths are metres, in a right-handed frame with z up.
 #pragma once
 
 #include <array>

@@ -1,6 +1,6 @@
 // Proposes boxes from the shape of a cloud alone: a baseline and fallback that needs no weights.
 //
-// Lengths are metres, in a right-handed frame with z up and the sensor at the origin.
+// Lengths are metres, in a right-handed frame with z up.
 #pragma once
 
 #include <array>
@@ -13,6 +13,7 @@
 #include "sightline/context.hpp"
 #include "sightline/export.hpp"
 #include "sightline/points.hpp"
+#include "sightline/scan_part.hpp"
 #include "sightline/status.hpp"
 
 namespace sightline {
@@ -67,6 +68,9 @@ class GeometricHead {
   /// best first and overlap, so NMS should follow. Scores lie in 0 to 1; they rank boxes and are no
   /// probabilities. Front and back are not told apart: yaw lies within ±π/2.
   SIGHTLINE_API Status run(const PointsView& points, const BevMaps& maps, Candidates& candidates);
+  /// The same for a cloud whose sensors are not at the origin. No parts stand for one that is.
+  SIGHTLINE_API Status run(const PointsView& points, const std::vector<ScanPart>& parts,
+                           const BevMaps& maps, Candidates& candidates);
 
   SIGHTLINE_API const GeometricHeadOptions& options() const;
 

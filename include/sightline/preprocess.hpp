@@ -64,6 +64,9 @@ struct PreprocessOptions {
   /// The least and greatest intensity that the model was trained on, after `intensity_scale`. A
   /// Pipeline fails a cloud that plainly has another scale: see docs/voxels.md.
   std::optional<std::array<float, 2>> intensity_range;
+  /// The z of the ground in the clouds that the model was trained on. A Pipeline fails a cloud
+  /// whose ground is plainly elsewhere.
+  std::optional<float> ground_z;
 };
 
 /// Names the first option that breaks a rule. Here and in a Frame, a pose is finite and its

@@ -38,8 +38,10 @@ bool chooses_files(const std::string& key) {
          key == "--bag-storage" || key == "--rig-frame" || key == "--match-within";
 }
 
-/// Each run writes the submission anew, so no finished result depends on these.
-bool only_heads_submission(const std::string& key) { return starts_with(key, "input.modalities"); }
+/// Each run writes the submission anew, and the ground's height only decides which frames fail.
+bool shapes_no_result(const std::string& key) {
+  return starts_with(key, "input.modalities") || key == "preprocess.ground_z";
+}
 
 /// Stored configs may state the default width, which the shipped one leaves out.
 std::string unset_value(const std::string& key) {
@@ -126,7 +128,7 @@ std::vector<std::string> differences(const Settings& before, const Settings& now
       const auto found = settings.find(key);
       return found == settings.end() ? unset_value(key) : found->second;
     };
-    if (value_in(before) == value_in(now) || only_heads_submission(key)) continue;
+    if (value_in(before) == value_in(now) || shapes_no_result(key)) continue;
     if (which == Compared::kResults && chooses_files(key)) continue;
     if (serves_some_runs(key) && before.count(key) != now.count(key)) continue;
     changes.push_back(

@@ -76,6 +76,7 @@ void read_preprocess(Section& section, PreprocessOptions& options) {
   section.optional("model_from_sensor", options.model_from_sensor, yaml::read_pose);
   section.optional("intensity_scale", options.intensity_scale);
   section.optional("intensity_range", options.intensity_range);
+  section.optional("ground_z", options.ground_z);
   section.optional("ego_box", options.ego_box, [&](Section& keys, EgoBox& box) {
     read_ego_box(keys, box);
     keys.optional("past_sweeps_only", box.past_sweeps_only);

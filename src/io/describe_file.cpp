@@ -13,6 +13,7 @@
 #include "io/boxes/table_columns.hpp"
 #include "io/clouds/cloud_fields.hpp"
 #include "io/file.hpp"
+#include "sightline/ground.hpp"
 #include "sightline/io/box_table.hpp"
 #include "sightline/io/files.hpp"
 #include "sightline/io/json_text.hpp"
@@ -99,6 +100,21 @@ Report loss_rows(const PointCloud& cloud) {
   return report;
 }
 
+/// The rows are left out if the cloud shows no ground.
+Report mount_rows(const PointCloud& cloud) {
+  const Result<std::optional<GroundFit>> fit = fit_ground(cloud.view());
+  if (!fit.ok() || !*fit) return {"", {{"mount", Json()}}};
+  const GroundFit& ground = **fit;
+  const double height = std::round(ground.height * 100) / 100 + 0.0;
+  const double tilt = std::round(ground.tilt * 1800 / kPi) / 10;
+  return {report_row("Mount height", fmt::format("{:.2f} m above the ground", height)) +
+              report_row("Mount tilt", fmt::format("{:.1f} degrees, levelled by rotation_wxyz: {}",
+                                                   tilt, bracketed(ground.rotation_wxyz))),
+          {{"mount", Json::object({{"height", height},
+                                   {"tilt_degrees", tilt},
+                                   {"rotation_wxyz", Json::array(ground.rotation_wxyz)}})}}};
+}
+
 Result<Report> describe_cloud(const std::filesystem::path& path, const CloudOptions& options) {
   const Result<PointCloud> cloud = read_cloud(path, options);
   if (!cloud.ok()) return cloud.status();
@@ -121,6 +137,7 @@ Result<Report> describe_cloud(const std::filesystem::path& path, const CloudOpti
   report.add("Points", points, "points", cloud->size());
   report.members.emplace_back("rows", std::max<std::int64_t>(cloud->source.rows, 1));
   report.add(section_of("Bounds", "bounds", bounds));
+  report.add(mount_rows(*cloud));
   report.add(loss_rows(*cloud));
   return report;
 }

@@ -13,10 +13,6 @@ namespace {
 constexpr int kGlancedPoints = 24;
 /// Fewer returns tell nothing.
 constexpr int kTellingReturns = 50;
-/// Fewer may all be noise, or a radar's echoes from one bridge.
-constexpr int kDenseReturns = 1000;
-/// In metres.
-constexpr double kBeyondLidars = 300;
 
 /// Calls visit(index, position) for the returns among the sampled points. It stops after each
 /// glance if has_seen_enough(). Returns how many of the cloud's points each sampled one stands for.
@@ -136,12 +132,16 @@ Status check_time_lags(const CloudSample& sample) {
 }  // namespace
 
 CloudChecks::CloudChecks(const PipelineConfig& config, bool has_intensity_feature)
-    : sensor_(config.preprocess.model_from_sensor.translation),
+    : mount_{{}, config.preprocess.model_from_sensor},
       has_voxels_(config.voxels.has_value()),
       has_intensity_feature_(has_intensity_feature),
       takes_time_lag_(config.preprocess.time_lag == TimeLag::kInput) {
+  // Such a sensor stays where it is, whatever the rig's mount.
+  for (const SensorConfig& sensor : config.sensors) {
+    if (sensor.model_from_sensor) mount_.judges_height = false;
+  }
   const bool has_maps = has_bev_grid(config.head.type) && !config.head.make;
-  if (has_voxels_ || has_maps) range_.emplace(config);
+  if (has_voxels_ || has_maps) ground_.emplace(config, range_.emplace(config));
 }
 
 Status CloudChecks::run(const ScanSamples& samples, const DropCounts& dropped) const {
@@ -153,17 +153,23 @@ Status CloudChecks::run(const ScanSamples& samples, const DropCounts& dropped) c
   if (kept < kTellingReturns) return {};
   if (takes_time_lag_) SIGHTLINE_TRY(check_time_lags(samples.model));
   const bool is_mostly_in_range = has_voxels_ && dropped.out_of_range_points * 6 < kept;
-  return range_ && !is_mostly_in_range ? check_place(samples.model) : Status();
+  if (range_ && !is_mostly_in_range) SIGHTLINE_TRY(check_place(samples.model));
+  return check_ground(samples.model, mount_);
+}
+
+Status CloudChecks::check_ground(const CloudSample& scan, const SampledMount& mount) const {
+  const std::optional<std::string> fault =
+      ground_ ? ground_->find_fault(scan, mount) : std::nullopt;
+  return fault ? invalid_argument("{}, {}", *fault, kHowToInsist) : Status();
 }
 
 Status CloudChecks::check_place(const CloudSample& sample) const {
+  const Position& sensor = mount_.model_from_sensor.translation;
   Whereabouts seen;
   // A user who has moved a map to the origin has chosen a part of it.
-  const auto is_placed = [&] {
-    return seen.inside > 0 && std::hypot(sensor_[0], sensor_[1], sensor_[2]) > kBeyondLidars;
-  };
+  const auto is_placed = [&] { return seen.inside > 0 && is_map_offset(sensor); };
   const double weight = sample_cloud(
-      sample, [&](std::int64_t /*index*/, const Position& at) { seen.add(at, *range_, sensor_); },
+      sample, [&](std::int64_t /*index*/, const Position& at) { seen.add(at, *range_, sensor); },
       [&] {
         const bool is_upright = seen.level * 4 > seen.open() || seen.close * 3 > seen.all * 2;
         return seen.all * 2 >= kGlancedPoints && is_upright && seen.steep * 24 < seen.all &&
@@ -180,10 +186,13 @@ Status CloudChecks::check_place(const CloudSample& sample) const {
   }
   const bool is_turned = is_dense && seen.is_on_its_side() && seen.inside < seen.covered;
   if (!is_turned && !seen.is_off_in_height(is_dense)) return {};
+  const std::optional<std::string> fault = ground_->find_fault(sample, mount_);
   return invalid_argument(
       "{:.0f}% of the points over the range lie above or below it, expected z up and the ground "
-      "within it: {}. Turn or lift them with preprocess.model_from_sensor, {}",
-      100 - 100.0 * seen.inside / seen.covered, range_->text(), kHowToInsist);
+      "within it: {}. {}, {}",
+      100 - 100.0 * seen.inside / seen.covered, range_->text(),
+      fault ? "Here " + *fault : "Turn or lift them with preprocess.model_from_sensor",
+      kHowToInsist);
 }
 
 }  // namespace sightline

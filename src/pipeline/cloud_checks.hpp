@@ -1,4 +1,5 @@
-// Fails a cloud that cannot give a right result: one in other units or axes, or with other values.
+// Fails a cloud that cannot give a right result: one in other units or another frame, or with other
+// values.
 #pragma once
 
 #include <optional>
@@ -6,6 +7,7 @@
 
 #include "kernels/common/cloud_sample.hpp"
 #include "pipeline/cloud_range.hpp"
+#include "pipeline/ground_check.hpp"
 #include "sightline/detections.hpp"
 
 namespace sightline {
@@ -20,14 +22,16 @@ class CloudChecks {
 
   /// `dropped` is what preprocessing and any voxels lost of the scan.
   Status run(const ScanSamples& samples, const DropCounts& dropped) const;
+  /// The part of run() that one sensor of several needs for itself.
+  Status check_ground(const CloudSample& scan, const SampledMount& mount) const;
 
  private:
   Status check_place(const CloudSample& sample) const;
 
-  /// Unset if no stage has one.
+  /// Both are unset if no stage has a range.
   std::optional<CloudRange> range_;
-  /// In the model's frame.
-  Position sensor_;
+  std::optional<GroundCheck> ground_;
+  SampledMount mount_;
   bool has_voxels_;
   bool has_intensity_feature_;
   bool takes_time_lag_;

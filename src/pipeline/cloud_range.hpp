@@ -1,27 +1,18 @@
-// Where a cloud's returns lie, and the part of space in which a config reads them.
+// The part of space in which a config reads a cloud's returns.
 #pragma once
 
 #include <fmt/core.h>
 
 #include <array>
-#include <cmath>
-#include <optional>
 #include <string>
 
-#include "kernels/common/point_screen.hpp"
+#include "bev/sampled_return.hpp"
 #include "sightline/config.hpp"
 
 namespace sightline {
 
-using Position = std::array<double, 3>;
-
-/// Of points on the host. Empty for NaN and for 0, 0, 0, which mark a missing return.
-inline std::optional<Position> return_at(const PointsView& points, std::int64_t index) {
-  Position at{};
-  for (int axis = 0; axis < 3; ++axis) at[axis] = point_value<double>(points, index, axis);
-  if (!std::isfinite(at[0] + at[1] + at[2]) || at == Position{}) return std::nullopt;
-  return at;
-}
+/// Fewer may all be noise, or a radar's echoes from one bridge.
+inline constexpr int kDenseReturns = 1000;
 
 struct CloudRange {
   /// That of the voxels, or else that of the BEV maps.

@@ -8,8 +8,10 @@
 #include "core/errors.hpp"
 #include "core/install.hpp"
 #include "core/point_access.hpp"
+#include "core/pose_rule.hpp"
 #include "core/stopwatch.hpp"
 #include "pipeline/point_labels.hpp"
+#include "sightline/conversions.hpp"
 #include "voxel/packed_pillars.hpp"
 #include "voxel/pose_transform.hpp"
 #include "voxel/voxel_options.hpp"
@@ -269,10 +271,24 @@ Status InputChain::judge_merged(const CloudSample& merged) {
     own.non_finite_points = sensor.scan.points.count - sensor.returns() - own.no_return_points;
     SIGHTLINE_TRY(prefixed(sensor.operation, checks_->run({{sensor.scan.points}, {}}, own)));
     if (merger_->sensors().size() > 1) SIGHTLINE_TRY(check_in_metres(sensor));
+    if (!sensor.config.name.empty()) SIGHTLINE_TRY(check_ground(sensor));
   }
   DropCounts together;
   together.out_of_range_points = dropped.out_of_range_points;
   return checks_->run({merged, merged}, together);
+}
+
+/// A mount that came with the scan is the vehicle's own, so its height is the whole rig's matter.
+Status InputChain::check_ground(const ScanMerger::Sensor& sensor) const {
+  const std::optional<Pose>& stated = sensor.config.model_from_sensor;
+  const Pose used = sensor.scan.rig_from_sensor.value_or(Pose());
+  const bool is_stated = stated && is_same_pose(used, sensor.rig_from_sensor);
+  const Result<Pose> mount =
+      is_stated ? *stated : compose(sequence_->options().model_from_sensor, used);
+  SIGHTLINE_TRY(mount.status());
+  return prefixed(sensor.operation,
+                  checks_->check_ground({sensor.scan.points}, {sensor.config.name, *mount,
+                                                               /*is_applied=*/false, is_stated}));
 }
 
 void InputChain::list_parts(std::int64_t scan_rows) {

@@ -61,6 +61,7 @@ class InputChain {
   bool passed_through() const { return sequence_->passes_through() && !merger_->merges(); }
   Status check_has_intensity() const;
   Status preprocess_on_host(const Frame& frame, FrameMemory* memory, PreprocessedCloud& cloud);
+  Status check_ground(const ScanMerger::Sensor& sensor) const;
   void list_parts(std::int64_t scan_rows);
   Status run_on_host(const Frame& frame, FrameMemory* memory);
   Status run_on_device(const Frame& frame, bool leaves_counts);

@@ -42,6 +42,9 @@ Status check_scan_options(const PreprocessOptions& options) {
     return bad_setting("intensity_range", fmt::format("[{}, {}]", (*range)[0], (*range)[1]),
                        "a finite least intensity, then a greater one");
   }
+  if (options.ground_z && !std::isfinite(*options.ground_z)) {
+    return bad_setting("ground_z", *options.ground_z, "a finite height in metres");
+  }
   if (options.ego_box) SIGHTLINE_TRY(check_ego_box(*options.ego_box));
   return check_sweeps(options);
 }

@@ -261,6 +261,31 @@ TEST(GeometricHead, AllocatesNothingWithinAFixedCapacityAndRefusesMore) {
   EXPECT_GT(detector.candidates.size(), 0);
 }
 
+TEST(GeometricHead, TakesManySensorsWithoutAllocatingAndRefusesPartsThatDoNotFit) {
+  const std::vector<float> points = yard();
+  const PointsView view = view_of(points);
+  Detector detector;
+  ASSERT_OK(detector.run(view));
+  const auto run = [&](const std::vector<ScanPart>& parts) {
+    return detector.head.run(view, parts, detector.maps, detector.candidates);
+  };
+  std::vector<ScanPart> parts{{0, {1e30, 0, 0}}, {0, {0, 0, -50}}, {0, {200, -200, 1}}};
+  for (int sensor = 0; sensor < 12; ++sensor) parts.push_back({10, {0.1 * sensor}});
+  parts.push_back({view.count - 130});
+  detector.candidates.reserve(detector.head.max_candidates(view.count));
+  const test::AllocationCounter allocations;
+  EXPECT_OK(run(parts));
+  EXPECT_EQ(allocations.calls(), 0);
+  EXPECT_GT(detector.candidates.size(), 0);
+
+  const auto refuses = [&](const std::vector<ScanPart>& bad, const char* text) {
+    EXPECT_TRUE(failed(run(bad), StatusCode::kInvalidArgument, text));
+  };
+  refuses({{view.count}, {1}}, "part 1 has 1 points, expected 0 to the 0");
+  refuses({{-1}}, "part 0 has -1 points");
+  refuses({{1, {std::nan("")}}}, "the sensor of part 0 is at [nan, 0, 0]");
+}
+
 TEST(GeometricHead, RefusesMapsOfAnotherCloud) {
   Detector detector;
   const std::vector<float> points = yard();

@@ -128,9 +128,10 @@ TEST(CloudChecks, PassWhatAVehicleMaySeeWithoutAllocating) {
       {"a canopy over the small range", changed_street([](float x, float y, float z, float i) {
          return Xyzi{x, y, x >= 0 && x < 8 && y >= 0 && y < 8 ? 4 : z, i};
        })}};
-  for (const char* setting : {"voxels.max_points=4", "voxels.range=[0, 0, -3, 8, 8, 1]",
-                              "voxels.range=[0, -8, -1, 16, 8, 3]",
-                              "preprocess.model_from_sensor={translation: [0, 0, 1.3]}"}) {
+  for (const char* setting :
+       {"voxels.max_points=4", "voxels.range=[0, 0, -3, 8, 8, 1]",
+        "voxels.range=[0, -8, -1, 16, 8, 3]",
+        "preprocess={model_from_sensor: {translation: [0, 0, 1.3]}, ground_z: -0.43}"}) {
     Pipeline pipeline = shipped_pipeline("pillars_kitti_input", {setting, "capacity.points=20000"});
     for (const auto& [name, cloud] : scans) {
       const AllocationCounter allocations;

@@ -14,7 +14,7 @@ constexpr Interval kBody{0.25F, 0.6F};
 constexpr Interval kSurroundings{0.1F, 0.6F};
 // What starts this far above an object hangs over it, and what only ends there is taller than it.
 constexpr float kOverhead = 0.4F;
-// A box this near to the sensor is on the vehicle that carries it.
+// A box this near to a sensor is on the vehicle that carries it.
 constexpr float kOwnVehicle = 0.8F;
 // From this far on, the beams may leave an object in pieces, or miss its side.
 constexpr float kFarAway = 15;
@@ -95,6 +95,15 @@ Box box_on(const Footprint& footprint, int length_axis, const Appearance& seen,
 
 }  // namespace
 
+template <class Visit>
+void BoxProposer::for_each_cell_in(const Footprint& footprint, const Visit& visit) const {
+  const Vec2 sensor = sight_.sensor();
+  cells_.for_each_in(footprint.moved_by(sensor), [&](StandingCell cell) {
+    cell.position = moved(cell.position, {-sensor[0], -sensor[1]});
+    visit(cell);
+  });
+}
+
 bool BoxProposer::may_be(const Appearance& cluster, const ClassPrior& prior) const {
   const float likelihood = top_likelihood(cluster);
   return likelihood * best_possible_score(cluster, prior) >= kLeastScore ||
@@ -102,8 +111,7 @@ bool BoxProposer::may_be(const Appearance& cluster, const ClassPrior& prior) con
 }
 
 float BoxProposer::top_likelihood(const Appearance& seen) const {
-  const float distance = length_of(seen.footprint().centre());
-  return image_.sees_above(distance, seen.ground() + seen.top()) ? 1 : kUnseenTop;
+  return sight_.sees_above(seen.footprint().centre(), seen.ground() + seen.top()) ? 1 : kUnseenTop;
 }
 
 Proposal BoxProposer::propose(const Appearance& fitted, const Appearance& facing,
@@ -162,16 +170,16 @@ Proposal BoxProposer::propose_along(int length_axis, const Appearance& cluster,
 bool BoxProposer::may_be_cut_off(const Appearance& cluster, const ClassPrior& prior) const {
   const std::array<Vec2, 4> corners = cluster.footprint().corners();
   return is_vehicle(prior) && std::any_of(corners.begin(), corners.end(),
-                                          [&](Vec2 corner) { return image_.is_at_edge(corner); });
+                                          [&](Vec2 corner) { return sight_.is_at_edge(corner); });
 }
 
 // A forward view looks along the road, and shows only the far end of a vehicle that is alongside.
 // So that end stays put, and the box grows back, out of the view.
 Proposal BoxProposer::propose_cut_off(const Appearance& cluster, const ClassPrior& prior) const {
   const Footprint part = cluster.footprint();
-  const Vec2 forward = part.axes.to_local(image_.forward());
+  const Vec2 forward = part.axes.to_local(sight_.forward());
   const int length_axis = std::abs(forward[1]) > std::abs(forward[0]) ? 1 : 0;
-  if (!image_.is_at_edge(part.axes.to_world({part.along[0].near_end(), part.along[1].near_end()})))
+  if (!sight_.is_at_edge(part.axes.to_world({part.along[0].near_end(), part.along[1].near_end()})))
     return {};
 
   Footprint footprint = completed(part, length_axis, prior);
@@ -179,12 +187,12 @@ Proposal BoxProposer::propose_cut_off(const Appearance& cluster, const ClassPrio
   const float length = footprint.along[length_axis].length();
   footprint.along[length_axis] =
       forward[length_axis] > 0 ? Interval{max - length, max} : Interval{min, min + length};
-  if (footprint.widened(kOwnVehicle).contains({0, 0})) return {};
+  if (sight_.holds_a_sensor(footprint.widened(kOwnVehicle))) return {};
 
   float score = prior.weight * top_likelihood(cluster) * size_score(cluster, length_axis, prior) *
                 std::max(presence_score(cluster, length_axis, prior), stub_score(cluster, prior));
   if (score < kLeastScore) return {};
-  RayCounts rays = image_.probe(footprint, body_of(cluster, prior));
+  RayCounts rays = sight_.probe(footprint, body_of(cluster, prior));
   rays.hits = std::max(rays.hits, 1);  // A body that is out of view is not hidden.
   score *= solidity_score(rays, prior) *
            isolation_score(cluster, look_around(footprint, cluster, prior));
@@ -199,7 +207,7 @@ Appearance BoxProposer::with_fragments(const Appearance& cluster, int length_axi
   const Footprint footprint = completed(cluster.footprint(), length_axis, prior);
   const float ceiling = std::max(greatest_extent(prior, 2), cluster.top());
   Appearance whole(footprint.axes);
-  cells_.for_each_in(footprint, [&](const StandingCell& cell) {
+  for_each_cell_in(footprint, [&](const StandingCell& cell) {
     if (cell.top <= ceiling) whole.add(cell);
   });
   return whole.points() > cluster.points() ? whole : cluster;
@@ -215,8 +223,8 @@ BoxProposer::Placement BoxProposer::place(const Appearance& seen, int length_axi
   float attainable = 1;
   const auto consider = [&](const Footprint& footprint, float likelihood) {
     if (std::max(best.score, score_to_beat) >= likelihood * attainable) return;
-    if (footprint.widened(kOwnVehicle).contains({0, 0})) return;
-    RayCounts rays = image_.probe(footprint, body);
+    if (sight_.holds_a_sensor(footprint.widened(kOwnVehicle))) return;
+    RayCounts rays = sight_.probe(footprint, body);
     float score = likelihood * solidity_score(rays, prior);
     rays.passed = 0;
     if (likelihood == 1) attainable = solidity_score(rays, prior);
@@ -264,7 +272,7 @@ Surroundings BoxProposer::look_around(const Footprint& footprint, const Appearan
   }
   int inside = 0;
   Surroundings around;
-  cells_.for_each_in(nearby, [&](const StandingCell& cell) {
+  for_each_cell_in(nearby, [&](const StandingCell& cell) {
     if (cell.low > overhead) return;
     if (cell.top > overhead) {
       around.taller += cell.points;

@@ -1,8 +1,8 @@
 // From a cluster to a scored box of one class.
 #pragma once
 
-#include "heads/geometric/range_image.hpp"
 #include "heads/geometric/scoring.hpp"
+#include "heads/geometric/sight.hpp"
 #include "heads/geometric/standing_cells.hpp"
 #include "sightline/geometric_head.hpp"
 
@@ -17,10 +17,11 @@ struct Proposal {
   std::int32_t label = 0;
 };
 
-/// Fits boxes to clusters. It refers to its arguments.
+/// Fits boxes to clusters. Clusters and boxes are in the frame of the sight, and `cells` in the
+/// model's. It refers to its arguments.
 class BoxProposer {
  public:
-  BoxProposer(const StandingCells& cells, const RangeImage& image) : cells_(cells), image_(image) {}
+  BoxProposer(const StandingCells& cells, const Sight& sight) : cells_(cells), sight_(sight) {}
 
   /// A quick test, in any axes, that most clusters fail: they need no fitting.
   bool may_be(const Appearance& cluster, const ClassPrior& prior) const;
@@ -46,9 +47,11 @@ class BoxProposer {
                   float score_to_beat) const;
   Surroundings look_around(const Footprint& footprint, const Appearance& seen,
                            const ClassPrior& prior) const;
+  template <class Visit>
+  void for_each_cell_in(const Footprint& footprint, const Visit& visit) const;
 
   const StandingCells& cells_;
-  const RangeImage& image_;
+  const Sight& sight_;
 };
 
 }  // namespace sightline::geometric

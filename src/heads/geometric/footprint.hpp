@@ -13,6 +13,7 @@ inline constexpr float kFar = std::numeric_limits<float>::max();
 using Vec2 = std::array<float, 2>;
 
 inline float length_of(Vec2 v) { return std::sqrt(v[0] * v[0] + v[1] * v[1]); }
+inline Vec2 moved(Vec2 point, Vec2 shift) { return {point[0] + shift[0], point[1] + shift[1]}; }
 
 /// Two axes through the sensor: the first points along `yaw`, and the second to its left.
 struct Axes {
@@ -62,6 +63,11 @@ struct Footprint {
   bool contains(Vec2 point) const {
     const Vec2 local = axes.to_local(point);
     return along[0].contains(local[0]) && along[1].contains(local[1]);
+  }
+  Footprint moved_by(Vec2 shift) const {
+    const auto [u, v] = axes.to_local(shift);
+    return {axes,
+            {Interval{along[0].min + u, along[0].max + u}, {along[1].min + v, along[1].max + v}}};
   }
   Footprint widened(float margin) const {
     return {axes, {along[0].widened(margin), along[1].widened(margin)}};

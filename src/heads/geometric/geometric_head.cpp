@@ -1,6 +1,7 @@
 #include "sightline/geometric_head.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 #include <utility>
 
@@ -94,6 +95,23 @@ Status check_maps(const PointsView& points, const BevMaps& maps) {
   return {};
 }
 
+Status check_parts(const PointsView& points, const std::vector<ScanPart>& parts) {
+  std::int64_t left = points.count;
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    const auto& [count, sensor] = parts[index];
+    if (count < 0 || count > left) {
+      return invalid_argument("head: part {} has {} points, expected 0 to the {} that are left",
+                              index, count, left);
+    }
+    if (!std::isfinite(sensor[0] + sensor[1] + sensor[2])) {
+      return invalid_argument("head: the sensor of part {} is at {}, expected finite numbers",
+                              index, bracketed(sensor));
+    }
+    left -= count;
+  }
+  return {};
+}
+
 }  // namespace
 
 class GeometricHead::Impl {
@@ -111,15 +129,18 @@ class GeometricHead::Impl {
     return capacity_.reserve(points, growth, [&](std::int64_t room) { return allocate(room); });
   }
 
-  Status run(const PointsView& points, const BevMaps& maps, Candidates& candidates) {
+  Status run(const PointsView& points, const std::vector<ScanPart>& parts, const BevMaps& maps,
+             Candidates& candidates) {
     candidates.clear();
     SIGHTLINE_TRY(check_host_points("head", points));
     SIGHTLINE_TRY(check_maps(points, maps));
+    SIGHTLINE_TRY(check_parts(points, parts));
     const Result<BevGrid> grid = make_bev_grid(maps.options);
     SIGHTLINE_TRY(grid.status());
     SIGHTLINE_TRY(capacity_.admit(points.count, [&](std::int64_t room) { return allocate(room); }));
 
-    read_points(points, maps, *grid);
+    whole_.front().count = points.count;
+    read_points(points, parts.empty() ? whole_ : parts, maps, *grid);
     best_.clear();
     for (const Tier& tier : tiers_) propose(tier, grid->x.cell_size);
     std::sort_heap(best_.begin(), best_.end(), is_better);
@@ -137,28 +158,47 @@ class GeometricHead::Impl {
     return {};
   }
 
-  void read_points(const PointsView& points, const BevMaps& maps, const BevGrid& grid) {
+  void read_points(const PointsView& points, const std::vector<ScanPart>& parts,
+                   const BevMaps& maps, const BevGrid& grid) {
+    const geometric::Viewpoints places(points, parts, maps, grid);
+    views_.start(parts, places, maps.non_finite_points);
+    cells_.begin(maps, grid);
+    std::int64_t first = 0;
+    for (const ScanPart& part : parts) {
+      read_part(points, first, first + part.count, maps, views_.at(places.of(part)));
+      first += part.count;
+    }
+    read_part(points, first, points.count, maps, nullptr);
+    views_.finish();
+    cells_.finish(maps, geometric::Sight(views_, *views_.begin()).sensor());
+  }
+
+  void read_part(const PointsView& points, std::int64_t begin, std::int64_t end,
+                 const BevMaps& maps, geometric::View* view) {
     constexpr int kBlock = geometric::RangeImage::kBlock;
     const auto* const point_cells = static_cast<const std::int32_t*>(maps.point_cells.data);
-    image_.clear(points.count - maps.non_finite_points);
-    cells_.begin(maps, grid);
-    for (std::int64_t first = 0; first < points.count; first += kBlock) {
-      const auto count = static_cast<int>(std::min<std::int64_t>(kBlock, points.count - first));
+    for (std::int64_t first = begin; first < end; first += kBlock) {
+      const auto count = static_cast<int>(std::min<std::int64_t>(kBlock, end - first));
       float xyz[3][kBlock];
       read_point_positions(points, first, count, xyz[0], xyz[1], xyz[2]);
       cells_.add(xyz[0], xyz[1], xyz[2], point_cells + first, count,
                  Lookahead(points, first + count, count));
+      if (view == nullptr) continue;
       const int finite =
           maps.non_finite_points == 0 ? count : keep_finite(xyz[0], xyz[1], xyz[2], count);
-      image_.add(xyz[0], xyz[1], xyz[2], finite);
+      view->add(xyz[0], xyz[1], xyz[2], finite);
     }
-    cells_.finish(maps);
-    image_.finish();
   }
 
   void propose(const Tier& tier, float cell_size) {
+    // Each cluster is fitted in the frame of the sensor that sees it best.
     const auto fit_boxes = [&](geometric::StandingCell* members, int count) {
-      fit_cluster(tier, members, count, cell_size);
+      const geometric::Sight sight(views_, views_.best_for(members[count / 2].position));
+      const auto [x, y] = sight.sensor();
+      for (int i = 0; i < count; ++i) {
+        members[i].position = geometric::moved(members[i].position, {-x, -y});
+      }
+      fit_cluster(tier, sight, members, count, cell_size);
     };
     clustering_.begin(cells_.data(), cells_.size(), {least_top(tier.priors), tier.ceiling},
                       std::max(tier.longest_diagonal, kLongestRow) / cell_size);
@@ -168,8 +208,9 @@ class GeometricHead::Impl {
     }
   }
 
-  void fit_cluster(const Tier& tier, geometric::StandingCell* members, int count, float cell_size) {
-    const geometric::BoxProposer proposer(cells_, image_);
+  void fit_cluster(const Tier& tier, const geometric::Sight& sight,
+                   geometric::StandingCell* members, int count, float cell_size) {
+    const geometric::BoxProposer proposer(cells_, sight);
     const geometric::Appearance rough(members, count);
     if (rough.points() < options_.min_points) return;
     const auto may_be = [&](const ClassPrior& prior) { return proposer.may_be(rough, prior); };
@@ -181,14 +222,16 @@ class GeometricHead::Impl {
         rough.turned(geometric::axes_facing(fitted.footprint().centre()), members, count);
     for (auto prior = first_prior; prior != tier.priors.end(); ++prior) {
       if (!may_be(*prior)) continue;
-      const Proposal proposal = proposer.propose(fitted, facing, *prior);
+      Proposal proposal = proposer.propose(fitted, facing, *prior);
+      proposal.box.x += sight.sensor()[0];
+      proposal.box.y += sight.sensor()[1];
       if (proposal.score > 0) keep(proposal);
     }
     int first = split_abreast(members, count, fitted.footprint(), tier.longest);
     if (first == 0) first = split_row(members, count, fitted.footprint(), tier.longest, cell_size);
     if (first > 0) {
-      fit_cluster(tier, members, first, cell_size);
-      fit_cluster(tier, members + first, count - first, cell_size);
+      fit_cluster(tier, sight, members, first, cell_size);
+      fit_cluster(tier, sight, members + first, count - first, cell_size);
     }
   }
 
@@ -203,7 +246,9 @@ class GeometricHead::Impl {
   GeometricHeadOptions options_;
   std::vector<Tier> tiers_;
   Capacity capacity_{"head", "points", kMaxPoints};
-  geometric::RangeImage image_;
+  /// The one part of a cloud that comes without any.
+  std::vector<ScanPart> whole_{ScanPart()};
+  geometric::Views views_;
   geometric::StandingCells cells_;
   geometric::Clustering clustering_;
   /// A heap with the worst on top.
@@ -236,7 +281,12 @@ std::int64_t GeometricHead::max_candidates(std::int64_t points) const {
 }
 
 Status GeometricHead::run(const PointsView& points, const BevMaps& maps, Candidates& candidates) {
-  return catch_out_of_memory([&] { return impl_->run(points, maps, candidates); });
+  return run(points, {}, maps, candidates);
+}
+
+Status GeometricHead::run(const PointsView& points, const std::vector<ScanPart>& parts,
+                          const BevMaps& maps, Candidates& candidates) {
+  return catch_out_of_memory([&] { return impl_->run(points, parts, maps, candidates); });
 }
 
 const GeometricHeadOptions& GeometricHead::options() const { return impl_->options(); }

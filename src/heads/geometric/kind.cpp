@@ -1,7 +1,9 @@
 // The geometric head in a config and in a Pipeline, with the BEV stage that feeds it.
+#include <cmath>
 #include <optional>
 #include <utility>
 
+#include "bev/sampled_return.hpp"
 #include "core/install.hpp"
 #include "core/settings.hpp"
 #include "core/stopwatch.hpp"
@@ -38,7 +40,8 @@ class BevHead : public Head {
     report.dropped.non_finite_points += maps.non_finite_points;
     report.dropped.out_of_range_points += maps.out_of_range_points;
     report.stage_times.push_back(stopwatch.lap("bev"));
-    return head_.run(*frame.points, maps, table);
+    if (frame.parts == nullptr) return head_.run(*frame.points, maps, table);
+    return head_.run(*frame.points, *frame.parts, maps, table);
   }
 
  private:
@@ -50,6 +53,21 @@ class BevHead : public Head {
   Context context_;
 };
 
+/// Where the cells' borders fall decides whether close neighbours part. So the grid grows by up to
+/// a ground cell, until it lies about the lidar as it would in the lidar's own frame.
+BevOptions aligned_with_lidar(const PipelineConfig& config) {
+  const Position& lidar = config.preprocess.model_from_sensor.translation;
+  BevOptions aligned = config.bev;
+  const double cell = aligned.ground_cell_size;
+  for (int axis = 0; axis < 2 && !is_map_offset(lidar); ++axis) {
+    const double shift = lidar[axis] - std::floor(lidar[axis] / cell) * cell;
+    if (shift == 0) continue;
+    aligned.range[axis] += static_cast<float>(shift - cell);
+    aligned.range[axis + 3] += static_cast<float>(shift);
+  }
+  return validate(aligned).ok() ? aligned : config.bev;
+}
+
 void read_geometric_head(yaml::Section& section, PipelineConfig& config) {
   geometric::read_shape_keys(section, config.classes, config.head.geometric);
 }
@@ -60,7 +78,7 @@ Result<std::unique_ptr<Head>> make_geometric_head(const PipelineConfig& config,
   Result<GeometricHead> head = GeometricHead::create(config.head.geometric, context);
   SIGHTLINE_TRY(within("head", head.status()));
   SIGHTLINE_TRY(geometric::check_prior_labels(config.head.geometric, config.classes.size()));
-  return {std::make_unique<BevHead>(config.bev, *std::move(head), context)};
+  return {std::make_unique<BevHead>(aligned_with_lidar(config), *std::move(head), context)};
 }
 
 }  // namespace

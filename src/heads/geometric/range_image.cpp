@@ -10,9 +10,10 @@ namespace {
 // The image measures distance as |x| + |y|, which needs no root. Columns step evenly round the
 // diamond on which that is 1, which needs no arctangent: 0.22 to 0.45 degrees each. Rows step
 // evenly in z over that distance, from at least 30 degrees down to 15 up.
-constexpr int kColumns = 1024;
+constexpr int kColumns = RangeImage::kColumns;
 constexpr int kRows = 128;
 constexpr int kRowStride = kColumns + 32;  // So that a column does not fall into one cache set.
+constexpr int kPixels = kRowStride * kRows;
 constexpr float kLeastSlope = -0.6F;
 constexpr float kRowsPerSlope = 145;
 constexpr float kStepsPerMetre = 100;
@@ -92,22 +93,26 @@ Crossing cross(Vec2 direction, const Footprint& footprint) {
   return crossing;
 }
 
+int column_of(Vec2 p) {
+  return clamped(column_position(p[0], p[1], 1 / diamond_distance(p[0], p[1])), kColumns - 1);
+}
+
+Vec2 direction_of(int column) {
+  const float quarters = (static_cast<float>(column) + 0.5F) * 4 / kColumns;
+  const float y = 1 - std::abs(quarters - 2);
+  const float x = std::copysign(1 - std::abs(y), 2 - quarters);
+  const float length = length_of({x, y});
+  return {x / length, y / length};
+}
+
 }  // namespace
 
-RangeImage::RangeImage() : distances_(std::size_t{kRowStride} * kRows), directions_(kColumns) {
-  for (int column = 0; column < kColumns; ++column) {
-    const float quarters = (static_cast<float>(column) + 0.5F) * 4 / kColumns;
-    const float y = 1 - std::abs(quarters - 2);
-    const float x = std::copysign(1 - std::abs(y), 2 - quarters);
-    const float length = length_of({x, y});
-    directions_[column] = {x / length, y / length};
-  }
-}
+RangeImage::RangeImage() { distances_.reserve(kPixels); }
 
 void RangeImage::clear(std::int64_t points) {
   thinned_ = points > kDenseCloud;
   points_added_ = 0;
-  std::fill(distances_.begin(), distances_.end(), kNoReturn);
+  std::fill_n(distances_.data(), kPixels, kNoReturn);
   top_slope_ = -kFar;
 }
 
@@ -144,10 +149,34 @@ void RangeImage::finish() {
     if (nearest[column % kColumns] == kNoReturn) {
       ++blind;
     } else if (const int run = std::exchange(blind, 0); run > kColumns / 2 && run < column) {
-      edges_ = {directions_[column % kColumns], directions_[(column - run - 1) % kColumns]};
+      edges_ = {direction_of(column % kColumns), direction_of((column - run - 1) % kColumns)};
     }
   }
   if (edges_) forward_ = {(*edges_)[0][0] + (*edges_)[1][0], (*edges_)[0][1] + (*edges_)[1][1]};
+}
+
+void RangeImage::measure_reach() {
+  std::array<std::uint16_t, kColumns> reach{};
+  for (int row = 0; row < kRows; ++row) {
+    for (int column = 0; column < kColumns; ++column) {
+      const auto beyond = static_cast<std::uint16_t>(distances_[row * kRowStride + column] + 1);
+      reach[column] = std::max(reach[column], beyond);  // kNoReturn wraps round to 0.
+    }
+  }
+  reach_ = reach;
+}
+
+bool RangeImage::reaches(Vec2 point) const {
+  // A sparse scan leaves columns empty, and a point in an object lies behind its near side.
+  constexpr int kNeighbours = 2;
+  constexpr float kInside = 1;
+  const int middle = column_of(point);
+  int reach = 0;
+  for (int offset = -kNeighbours; offset <= kNeighbours; ++offset) {
+    reach = std::max<int>(reach, reach_[(middle + offset + kColumns) % kColumns]);
+  }
+  const float needed = std::max(diamond_distance(point[0], point[1]) - kInside, 0.0F);
+  return static_cast<float>(reach) > needed * kStepsPerMetre;
 }
 
 bool RangeImage::is_at_edge(Vec2 point) const {
@@ -161,9 +190,6 @@ bool RangeImage::sees_above(float distance, float z) const {
 }
 
 RayCounts RangeImage::probe(const Footprint& footprint, Interval z) const {
-  const auto column_of = [](Vec2 p) {
-    return clamped(column_position(p[0], p[1], 1 / diamond_distance(p[0], p[1])), kColumns - 1);
-  };
   const int middle = column_of(footprint.centre());
   int first = 0;
   int last = 0;
@@ -182,7 +208,7 @@ RayCounts RangeImage::probe(const Footprint& footprint, Interval z) const {
 
 void RangeImage::probe_column(int column, const Footprint& footprint, Interval z,
                               RayCounts& counts) const {
-  const Vec2 direction = directions_[column];
+  const Vec2 direction = direction_of(column);
   const auto [inside, squareness] = cross(direction, footprint);
   // Real corners are round, so a ray that only clips one proves nothing.
   const float width = std::min(footprint.along[0].length(), footprint.along[1].length());

@@ -1,10 +1,11 @@
 // The cloud as the sensor saw it: how far each ray went.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
+#include "core/scratch.hpp"
 #include "heads/geometric/footprint.hpp"
 
 namespace sightline::geometric {
@@ -25,6 +26,7 @@ class RangeImage {
  public:
   /// The most points that add() takes at once.
   static constexpr int kBlock = 512;
+  static constexpr int kColumns = 1024;
 
   /// May throw std::bad_alloc.
   RangeImage();
@@ -49,12 +51,18 @@ class RangeImage {
   /// Whether `point` lies at or beyond an edge of such a view.
   bool is_at_edge(Vec2 point) const;
 
+  /// Comes after finish(), if reaches() is to be asked.
+  void measure_reach();
+  /// Whether any ray in this point's direction got about as far.
+  bool reaches(Vec2 point) const;
+
  private:
   void probe_column(int column, const Footprint& footprint, Interval z, RayCounts& counts) const;
 
   /// The nearest return, row by row.
-  std::vector<std::uint16_t> distances_;
-  std::vector<Vec2> directions_;
+  Scratch<std::uint16_t> distances_;
+  /// For each column, one step more than the furthest of those, or 0.
+  std::array<std::uint16_t, kColumns> reach_{};
   bool thinned_ = false;
   std::int64_t points_added_ = 0;
   /// The greatest z over ground distance.

@@ -65,12 +65,12 @@ void StandingCells::add(const float* x, const float* y, const float* z,
   }
 }
 
-void StandingCells::finish(const BevMaps& maps) {
+void StandingCells::finish(const BevMaps& maps, Vec2 sensor) {
   const auto* const occupied = static_cast<const std::int32_t*>(maps.occupied_cells.data);
   size_ = 0;
   for (std::int64_t i = 0; i < maps.occupied_cells.shape[0]; ++i) {
     StandingCell& cell = unsorted_[size_];
-    if (sums_[i].points == 0 || !describe(sums_[i], cell)) continue;
+    if (sums_[i].points == 0 || !describe(sums_[i], sensor, cell)) continue;
     cell.row = static_cast<std::int16_t>(occupied[i] / grid_.x.cells);
     cell.column = static_cast<std::int16_t>(occupied[i] % grid_.x.cells);
     ++size_;
@@ -79,13 +79,14 @@ void StandingCells::finish(const BevMaps& maps) {
 }
 
 // Climbs from the lowest layer until there is headroom. False if the result is too low to matter.
-bool StandingCells::describe(const Sums& sums, StandingCell& cell) const {
+bool StandingCells::describe(const Sums& sums, Vec2 sensor, StandingCell& cell) const {
   const auto points = static_cast<float>(sums.points);
   cell.position = {sums.position[0] / points, sums.position[1] / points};
   cell.ground = sums.ground;
   cell.points = sums.points;
 
-  const float headroom = std::max(kLeastHeadroom, beam_spread_ * length_of(cell.position));
+  const float distance = length_of(moved(cell.position, {-sensor[0], -sensor[1]}));
+  const float headroom = std::max(kLeastHeadroom, beam_spread_ * distance);
   const int reach = static_cast<int>(std::min(headroom / layer_height_, kLayers - 2.0F)) + 1;
   const std::uint64_t within_reach = (std::uint64_t{1} << reach) - 1;
   const int lowest = bit_width(sums.layers & -sums.layers) - 1;

@@ -41,7 +41,8 @@ class StandingCells {
   void begin(const float* grounds, std::int64_t count, const BevGrid& grid, float clearance);
   void add(const float* x, const float* y, const float* z, const std::int32_t* point_cells,
            int count, Lookahead ahead);
-  void finish(const BevMaps& maps);
+  /// Beams spread with the distance from `sensor`.
+  void finish(const BevMaps& maps, Vec2 sensor = {0, 0});
 
   /// Ordered by row, then column.
   const StandingCell* data() const { return cells_.data(); }
@@ -76,7 +77,7 @@ class StandingCells {
   };
 
   static std::array<int, 2> covered(const Footprint& footprint, int axis, GridAxis cells);
-  bool describe(const Sums& sums, StandingCell& cell) const;
+  bool describe(const Sums& sums, Vec2 sensor, StandingCell& cell) const;
   void sort_cells();
   int strip_of(int row, int column) const { return row * strips_in_row_ + column / kStrip; }
   static unsigned bit_of(const StandingCell& cell) { return 1U << (cell.column % kStrip); }

@@ -168,6 +168,11 @@ TEST_F(CudaSweeps, AFrameFailsAndIsUndoneAsOnTheCpuWhereverTheCountsAre) {
       {"300 m away", [](float* point) { point[0] *= 1000; }},
       {"NaN or infinite intensity", [](float* point) { point[3] = NAN; }},
       {"above or below", [](float* point) { point[2] += 50; }},
+      {"tilted by 45 degrees",
+       [](float* point) {
+         for (const int axis : {0, 1}) point[axis] = std::remainder(point[axis] * 997, 40.0F);
+         point[2] = point[0] - 2;
+       }},
       {"", [](float* /*point*/) {}}};
   config.preprocess.intensity_range = {0, 255};
   for (const int variant : {0, 1, 2}) {

@@ -50,6 +50,8 @@ class Cloud:
         self.preprocess.remark("For such a cloud, intensity_scale multiplies each intensity.")
 
     def set_sweeps(self, count: int, key: str, *, is_nuscenes: bool = False) -> None:
+        if is_nuscenes:
+            self.preprocess.add("ground_z", -1.84, "As in nuScenes. Another height fails a cloud.")
         if count == 0:
             self.preprocess.add("time_lag", "stamps", f"{key}: no past sweeps, so every lag is 0.")
             return
