@@ -262,8 +262,8 @@ TEST(GeometricHead, AllocatesNothingWithinAFixedCapacityAndRefusesMore) {
 }
 
 TEST(GeometricHead, TakesManySensorsWithoutAllocatingAndRefusesPartsThatDoNotFit) {
-  const std::vector<float> points = yard();
-  const PointsView view = view_of(points);
+  const io::SimulatedScan scan = io::simulate_street_scan();
+  const PointsView view = scan.view();
   Detector detector;
   ASSERT_OK(detector.run(view));
   const auto run = [&](const std::vector<ScanPart>& parts) {
