@@ -8,10 +8,12 @@
 #include <cstdint>
 #include <cstring>
 #include <iostream>
+#include <string>
 #include <vector>
 
 #include "sightline/io/simulated_scan.hpp"
 #include "sightline/pipeline.hpp"
+#include "sightline/ros_clouds.hpp"
 
 namespace sl = sightline;
 
@@ -20,33 +22,38 @@ constexpr std::int64_t kPeriodNs = 100'000'000;
 constexpr int kFrames = 100;
 constexpr int kOversizedFrame = 40;
 
-/// The parts of a sensor_msgs/PointCloud2 that matter here. Each record has three floats, a gap,
-/// an intensity of one byte and more padding.
+/// Stands in for sensor_msgs::msg::PointCloud2, with the members that view_cloud() reads.
 struct PointCloud2 {
-  std::int64_t point_step = 32;
-  std::int64_t x_offset = 0, y_offset = 4, z_offset = 8, intensity_offset = 16;
+  struct Field {
+    std::string name;
+    std::uint32_t offset;
+    std::uint8_t datatype;
+  };
+  struct {
+    struct {
+      std::int32_t sec = 0;
+      std::uint32_t nanosec = 0;
+    } stamp;
+  } header;
+  // Each record has three floats, a gap, an intensity of one byte and more padding.
+  std::vector<Field> fields{{"x", 0, 7}, {"y", 4, 7}, {"z", 8, 7}, {"intensity", 16, 2}};
+  std::uint32_t height = 1, width = 0, point_step = 32, row_step = 0;
+  bool is_bigendian = false;
   std::vector<std::uint8_t> data;
 };
-
-sl::PointsView view_of(const PointCloud2& message) {
-  const auto count = static_cast<std::int64_t>(message.data.size()) / message.point_step;
-  return sl::PointsView::from_records(message.data.data(), count, message.point_step,
-                                      {{message.x_offset, sl::DataType::kFloat32},
-                                       {message.y_offset, sl::DataType::kFloat32},
-                                       {message.z_offset, sl::DataType::kFloat32},
-                                       {message.intensity_offset, sl::DataType::kUint8}});
-}
 
 /// Stands in for the driver: a message with this many turns of a simulated lidar.
 PointCloud2 make_message(int turns) {
   const std::vector<float> xyzi = sl::io::simulate_street_scan().points;
   PointCloud2 message;
-  message.data.resize(turns * xyzi.size() / 4 * message.point_step);
-  for (std::size_t index = 0; index < turns * xyzi.size() / 4; ++index) {
+  message.width = static_cast<std::uint32_t>(turns * xyzi.size() / 4);
+  message.row_step = message.width * message.point_step;
+  message.data.resize(message.row_step);
+  for (std::size_t index = 0; index < message.width; ++index) {
     const float* point = &xyzi[index * 4 % xyzi.size()];
     std::uint8_t* record = &message.data[index * message.point_step];
-    std::memcpy(record + message.x_offset, point, 3 * sizeof(float));
-    record[message.intensity_offset] = static_cast<std::uint8_t>(point[3] * 255);
+    std::memcpy(record, point, 3 * sizeof(float));
+    record[message.fields[3].offset] = static_cast<std::uint8_t>(point[3] * 255);
   }
   return message;
 }
@@ -80,10 +87,12 @@ sl::Status run(const char* config_path) {
   // The loop. A frame that succeeds allocates nothing.
   for (int frame = 0; frame < kFrames; ++frame) {
     const PointCloud2& message = frame == kOversizedFrame ? oversized : scan;
-    sl::Frame cloud(view_of(message));
-    cloud.stamp_ns = frame * kPeriodNs;  // On a vehicle, also set cloud.world_from_sensor.
+    auto cloud = sl::view_cloud(message);
+    if (!cloud.ok()) return cloud.status();
+    // A driver's message brings its own stamp. On a vehicle, also set cloud->world_from_sensor.
+    cloud->stamp_ns = frame * kPeriodNs;
     const auto start = std::chrono::steady_clock::now();
-    sl::Status status = pipeline->run(cloud, *detections);
+    sl::Status status = pipeline->run(*cloud, *detections);
     const auto latency = std::chrono::steady_clock::now() - start;
 
     if (status.code() == sl::StatusCode::kCapacityExceeded) {

@@ -8,6 +8,7 @@ declare -A groups=(
   [cache]="ccache"
   [lint]="clang-format clang-tidy libclang-rt-dev"
   [python]="python3 python3-dev python3-venv"
+  [ros]="libsensor-msgs-dev"
   [sanitize]="clang libclang-rt-dev lld llvm"
   [torch]="python3-torch"
   [wheel]="patchelf"

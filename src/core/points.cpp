@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "core/errors.hpp"
+#include "core/field_names.hpp"
 #include "core/point_access.hpp"
 #include "core/point_value.hpp"
 
@@ -13,11 +14,6 @@ namespace {
 constexpr std::string_view kTimeFieldNames[] = {
     "t",          "time",        "timestamp",   "timestamps",
     "time_stamp", "offset_time", "time_offset", "point_time_offset"};
-
-bool is_in_any_case(std::string_view name, std::string_view lower) {
-  return std::equal(name.begin(), name.end(), lower.begin(), lower.end(),
-                    [](char a, char b) { return (a >= 'A' && a <= 'Z' ? a - 'A' + 'a' : a) == b; });
-}
 
 }  // namespace
 

@@ -4,36 +4,13 @@
 #include <array>
 
 #include "core/errors.hpp"
+#include "core/field_names.hpp"
 #include "io/text.hpp"
 
 namespace sightline::io {
 namespace {
 
 constexpr std::array<std::string_view, 4> kLeadingNames{"x", "y", "z", "intensity"};
-
-/// The first of these that a file has is its intensity.
-constexpr std::array<std::string_view, 7> kIntensityNames{
-    "intensity", "intensities", "i", "reflectivity", "reflectance", "remission", "signal"};
-
-/// In lower case, and without the prefix that CloudCompare gives to scalar fields.
-std::string plain_field_name(std::string_view name) {
-  constexpr std::string_view kPrefix = "scalar_";
-  const std::string lower = lower_case(name);
-  return starts_with(lower, kPrefix) ? lower.substr(kPrefix.size()) : lower;
-}
-
-/// Of the fields of one number, those with exactly this name, or else with it as their plain name.
-std::vector<std::size_t> find_fields(const FileFields& fields, std::string_view name) {
-  std::vector<std::size_t> exact;
-  std::vector<std::size_t> similar;
-  for (std::size_t index = 0; index < fields.size(); ++index) {
-    const FileField& field = fields[index];
-    if (field.kind != FieldKind::kNumber || field.count != 1) continue;
-    if (field.name == name) exact.push_back(index);
-    if (plain_field_name(field.name) == name) similar.push_back(index);
-  }
-  return exact.empty() ? similar : exact;
-}
 
 Status expected_one(const FileFields& fields, std::string_view name) {
   std::string names;
@@ -47,20 +24,13 @@ Status expected_one(const FileFields& fields, std::string_view name) {
 
 /// The indices of x, y, z and any intensity.
 Result<std::vector<std::size_t>> find_leading_fields(const FileFields& fields) {
-  std::vector<std::size_t> leading;
-  for (const char* const axis : {"x", "y", "z"}) {
-    const std::vector<std::size_t> found = find_fields(fields, axis);
-    if (found.size() != 1) return expected_one(fields, axis);
-    leading.push_back(found[0]);
-  }
-  for (const std::string_view name : kIntensityNames) {
-    const std::vector<std::size_t> found = find_fields(fields, name);
-    if (found.empty()) continue;
-    if (found.size() != 1) return expected_one(fields, name);
-    leading.push_back(found[0]);
-    break;
-  }
-  return leading;
+  const LeadingFields leading = find_leading_names(fields.size(), [&](std::size_t index) {
+    const FileField& field = fields[index];
+    const bool is_one_number = field.kind == FieldKind::kNumber && field.count == 1;
+    return is_one_number ? std::string_view(field.name) : std::string_view();
+  });
+  if (!leading.unclear.empty()) return expected_one(fields, leading.unclear);
+  return std::vector(leading.indices.begin(), leading.indices.begin() + leading.count);
 }
 
 void add_other_field(const FileField& field, std::size_t index, std::vector<CloudColumn>& columns,
