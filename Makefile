@@ -24,6 +24,8 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 SOC_VERSION ?= Ascend910B2
+# The setup script of a ROS 2 for the node's tests. If it is empty, they are skipped.
+export SIGHTLINE_TEST_ROS ?= $(CURDIR)/build/ros/setup.sh
 VENV := build/venv/bin
 CONFIGURE = cmake --preset default --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 
@@ -67,7 +69,11 @@ soak: configure
 venv: configure
 	tools/python_env.sh test
 
-test-python: venv
+$(CURDIR)/build/ros/setup.sh: tools/install_test_ros.py | venv
+	rm -rf build/ros
+	$(VENV)/python $< build/ros >/dev/null
+
+test-python: venv $(SIGHTLINE_TEST_ROS)
 	$(VENV)/python -m pytest
 
 test-python-cuda: venv

@@ -42,6 +42,24 @@ Result<Pipeline> preview_pipeline(const PipelineConfig& config) {
   return Pipeline::create(merging);
 }
 
+Result<std::vector<std::string>> overrides_for_topics(const PipelineConfig& config,
+                                                      const BagOptions& options) {
+  const Result<std::vector<SensorConfig>> sensors = sensors_with_topics(config.sensors, options);
+  SIGHTLINE_TRY(sensors.status());
+  std::vector<std::string> overrides;
+  Json::Members made;
+  for (const SensorConfig& sensor : *sensors) {
+    const Json topic(sensor.topic);
+    made.emplace_back(
+        sensor.name,
+        Json::object(sensor.topic.empty() ? Json::Members() : Json::Members{{"topic", topic}}));
+    if (options.topics.empty() || sensor.topic.empty()) continue;
+    overrides.push_back(fmt::format("sensors.{}.topic={}", sensor.name, topic.text()));
+  }
+  if (config.sensors.empty() && !made.empty()) overrides = {"sensors=" + Json::object(made).text()};
+  return overrides;
+}
+
 }  // namespace
 
 Result<std::vector<SensorConfig>> sensors_with_topics(std::vector<SensorConfig> sensors,
@@ -88,24 +106,6 @@ Result<std::vector<SensorConfig>> sensors_with_topics(std::vector<SensorConfig> 
     sensor->topic = topic;
   }
   return sensors;
-}
-
-Result<std::vector<std::string>> topic_overrides(const PipelineConfig& config,
-                                                 const BagOptions& options) {
-  const Result<std::vector<SensorConfig>> sensors = sensors_with_topics(config.sensors, options);
-  SIGHTLINE_TRY(sensors.status());
-  std::vector<std::string> overrides;
-  Json::Members made;
-  for (const SensorConfig& sensor : *sensors) {
-    const Json topic(sensor.topic);
-    made.emplace_back(
-        sensor.name,
-        Json::object(sensor.topic.empty() ? Json::Members() : Json::Members{{"topic", topic}}));
-    if (options.topics.empty() || sensor.topic.empty()) continue;
-    overrides.push_back(fmt::format("sensors.{}.topic={}", sensor.name, topic.text()));
-  }
-  if (config.sensors.empty() && !made.empty()) overrides = {"sensors=" + Json::object(made).text()};
-  return overrides;
 }
 
 Result<SourceRequest> request_for(const std::filesystem::path& bag, const PipelineConfig& config,
@@ -156,3 +156,12 @@ Result<PointsView> ScanPreview::points_of(const Frame& frame, const std::vector<
 }
 
 }  // namespace sightline::io::batch
+
+namespace sightline::io {
+
+Result<std::vector<std::string>> topic_overrides(const PipelineConfig& config,
+                                                 const BagOptions& options) {
+  return catch_out_of_memory([&] { return batch::overrides_for_topics(config, options); });
+}
+
+}  // namespace sightline::io

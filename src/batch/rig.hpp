@@ -14,9 +14,6 @@ namespace sightline::io::batch {
 /// make some.
 Result<std::vector<SensorConfig>> sensors_with_topics(std::vector<SensorConfig> sensors,
                                                       const BagOptions& options);
-/// The overrides that say the same in a config, so that the stored one has it.
-Result<std::vector<std::string>> topic_overrides(const PipelineConfig& config,
-                                                 const BagOptions& options);
 
 /// Asks for a bag's frames as the config needs them. It writes no bag.
 Result<SourceRequest> request_for(const std::filesystem::path& bag, const PipelineConfig& config,

@@ -28,6 +28,18 @@ struct CheckOutcome {
   bool agrees = false;
 };
 
+struct RosArguments {
+  std::filesystem::path config;
+  /// Empty if it is not given.
+  std::filesystem::path model_dir;
+  std::vector<std::string> overrides;
+  /// Topics and frames are chosen as for a bag.
+  io::BagOptions graph;
+  /// In seconds.
+  double wait = 0.1;
+  std::vector<std::string> ros_words;
+};
+
 struct Installation {
   std::filesystem::path shipped_configs;
   /// OnnxOptions::library. It is looked for only when it is needed.
@@ -46,6 +58,8 @@ struct Installation {
       import_config;
   /// Compares a config's stages with a framework's. With it there is `check`.
   std::function<Result<CheckOutcome>(const CheckArguments&)> check_port;
+  /// Runs a ROS 2 node until a signal stops it. With it there is `ros`.
+  std::function<Status(const RosArguments&)> run_ros_node;
 };
 
 /// That of this process. Whoever runs the program fills it in first.

@@ -142,6 +142,8 @@ Command add_run(CLI::App& app);
 Command add_replay(CLI::App& app);
 Command add_import(CLI::App& app);
 Command add_check(CLI::App& app);
+/// If `words` name this command, those that are for ROS are taken out of them.
+Command add_ros(CLI::App& app, std::vector<const char*>& words);
 Command add_nms(CLI::App& app);
 Command add_info(CLI::App& app);
 Command add_view(CLI::App& app);

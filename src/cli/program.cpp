@@ -47,7 +47,8 @@ ExitCode report_bad_usage(const CLI::App& app, const CLI::ParseError& error) {
         "replay comes with the `sightline` command of the Python package: pip install "
         "'sightline3d[bags]'";
   } else if (commands.empty() && !unknown.empty() &&
-             (unknown.front() == "import" || unknown.front() == "check")) {
+             (unknown.front() == "import" || unknown.front() == "check" ||
+              unknown.front() == "ros")) {
     message = unknown.front() +
               " comes with the `sightline` command of the Python package: pip install sightline3d";
   } else if (commands.empty()) {
@@ -70,8 +71,10 @@ ExitCode parse_and_run(int argc, const char* const* argv) {
   if (installation().load_bag_reader) commands.push_back(add_replay(app));
   if (installation().import_config) commands.push_back(add_import(app));
   if (installation().check_port) commands.push_back(add_check(app));
+  std::vector<const char*> words(argv, argv + argc);
+  if (installation().run_ros_node) commands.push_back(add_ros(app, words));
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::Success& request) {  // --help or --version
     app.exit(request);
     return ExitCode::kSuccess;

@@ -277,6 +277,23 @@ Result<cli::CheckOutcome> check_in_python(const cli::CheckArguments& arguments) 
   });
 }
 
+Status run_ros_node(const cli::RosArguments& arguments) {
+  return in_python([&] {
+    const auto as_list = [](const std::vector<std::string>& texts) {
+      nb::list list;
+      for (const std::string& text : texts) list.append(bytes_from(text));
+      return list;
+    };
+    const io::BagOptions& graph = arguments.graph;
+    launcher().attr("run_ros_node")(
+        as_list({arguments.config.native(), arguments.model_dir.native(), graph.lone_topic(),
+                 graph.rig_frame, graph.world_frame}),
+        as_list(arguments.overrides), as_list(arguments.ros_words), graph.match_within,
+        arguments.wait);
+    return Status();
+  });
+}
+
 void install(const std::filesystem::path& shipped_configs) {
   cli::Installation& installation = cli::installation();
   installation.shipped_configs = shipped_configs;
@@ -307,6 +324,7 @@ void install(const std::filesystem::path& shipped_configs) {
   };
   installation.spread_on_ray = spread_on_ray;
   installation.check_port = check_in_python;
+  installation.run_ros_node = run_ros_node;
   installation.import_config = [](const std::vector<std::filesystem::path>& files, bool head_only) {
     return in_python([&]() -> Result<std::string> {
       return text_from(launcher().attr("import_config")(files, head_only));

@@ -8,7 +8,9 @@
 #include <memory>
 #include <vector>
 
+#include "sightline/ros_clouds.hpp"
 #include "test/docs/example_inputs.hpp"
+#include "test/support/cloud_messages.hpp"
 
 namespace manual {
 
@@ -30,6 +32,13 @@ struct KeepOwnColumns : WithThreeCars {
     EXPECT_THAT(ids->integers, testing::ElementsAre(17, 19));
     EXPECT_EQ(detections.frame.stamp_ns, stamp_ns);
   }
+};
+
+struct ViewMessage : WithScan {
+  sightline::test::Ros2Cloud message = sightline::test::ros2_cloud_of(scan.points);
+  sightline::Pipeline pipeline = shipped_pipeline("geometric");
+
+  void check() const { EXPECT_EQ(detections.size(), 24); }
 };
 
 /// Each frame has one box more than the one before.

@@ -35,6 +35,7 @@ NOT_RUN = {
     "model.dense_head": "it needs OpenPCDet",
     "inference_detector": "it needs mmdetection3d",
     "--ray auto": "it needs a Ray cluster",
+    "sightline ros ": "it needs ROS, and runs until it is stopped",
     "gpu-check/run": "it needs a GPU",
 }
 #: They build or install, and the names that they are given are checked instead.

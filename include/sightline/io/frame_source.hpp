@@ -13,6 +13,8 @@
 #include <vector>
 
 #include "sightline/boxes.hpp"
+#include "sightline/config.hpp"
+#include "sightline/export.hpp"
 #include "sightline/points.hpp"
 #include "sightline/sensors.hpp"
 #include "sightline/status.hpp"
@@ -37,6 +39,11 @@ struct BagOptions {
   /// Empty unless there is exactly one.
   std::string lone_topic() const { return topics.size() == 1 ? topics.front() : ""; }
 };
+
+/// The overrides that give a config's `sensors` the topics in `options`, or that make the sensors
+/// which those imply.
+SIGHTLINE_API Result<std::vector<std::string>> topic_overrides(const PipelineConfig& config,
+                                                               const BagOptions& options);
 
 struct SourceSensor {
   /// Empty for the lone sensor of a config without `sensors`, whose clouds stay in their own frame.

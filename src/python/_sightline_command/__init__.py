@@ -105,6 +105,30 @@ def check_port(
     return os.fsencode(f"{found.as_json() if as_json else found}\n"), found.agrees
 
 
+def run_ros_node(
+    names: Sequence[bytes],
+    overrides: Sequence[bytes],
+    ros_arguments: Sequence[bytes],
+    match_within: float,
+    wait: float,
+) -> None:
+    from sightline._ros import NodeOptions, serve
+
+    config, model_dir, topic, rig_frame, world_frame = map(os.fsdecode, names)
+    options = NodeOptions(
+        config,
+        [os.fsdecode(override) for override in overrides],
+        model_dir or None,
+        topic,
+        rig_frame,
+        world_frame,
+        match_within,
+        wait,
+        [os.fsdecode(word) for word in ros_arguments],
+    )
+    serve(options)
+
+
 def run(words: Sequence[str]) -> int:
     """Runs a command in this process, and returns its exit code."""
     code: int = native().run([os.fsencode(word) for word in words])

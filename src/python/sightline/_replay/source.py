@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sightline._pose import Pose, PoseLists, as_pose
-from sightline._replay.bag_writer import BagWriter, ScoredBox, merged_cloud, write_bag
+from sightline._replay.bag_writer import BagWriter, merged_cloud, write_bag
 from sightline._replay.bags import Bag, BagError, decode, open_bag
+from sightline._replay.box_messages import ScoredBox
 from sightline._replay.point_cloud2 import Records, records_of, stamp_ns
 from sightline._replay.rig import Rig
 from sightline._replay.storages import Message
