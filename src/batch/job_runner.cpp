@@ -136,6 +136,10 @@ Result<std::int64_t> JobRunner::run_table() {
   add_table_notes(*table);
   SIGHTLINE_TRY(prefixed(job().input.native(), adopt_classes(*table, plan_.config.classes)));
   if (const auto& frames = job().listed_frames) return run_listed_frames(*table, *frames);
+  // Only a tracker needs them at planning, for which every table would be read twice.
+  if (const auto frames = several_frames_of(table->candidates); !frames.empty()) {
+    return run_listed_frames(*table, frames);
+  }
   SIGHTLINE_TRY(
       prefixed(job().input.native(), run_boxes(table->candidates, job().pose, job().tick)));
   FrameLabel label = label_of();

@@ -88,6 +88,13 @@ Result<std::optional<std::int64_t>> stamp_in_table(const Candidates& table) {
 
 }  // namespace
 
+std::vector<ListedFrame> several_frames_of(const Candidates& table) {
+  std::vector<ListedFrame> frames;
+  for (const auto& frame : rows_by_frame(table)) frames.push_back({frame.first});
+  if (frames.size() < 2) frames.clear();
+  return frames;
+}
+
 bool holds_kitti_tracks(const Job& job) {
   return job.holds(FileKind::kBoxTable) && format_suffix(job.input) == ".txt" &&
          boxes_in_text(job.input) == TextBoxes::kKittiTracks;

@@ -13,6 +13,9 @@ Status find_sequence_files(Plan& plan, Reporter& reporter);
 /// Once the poses are there. A frame without boxes needs no row, and is then passed over.
 Status keep_frames_with_rows(const Plan& plan, Job& job);
 
+/// Those that have boxes, if there are several.
+std::vector<ListedFrame> several_frames_of(const Candidates& table);
+
 bool holds_kitti_tracks(const Job& job);
 /// A job's table or its sources' joined, in the model's frame. With a tracker it may be in KITTI's
 /// tracking format.

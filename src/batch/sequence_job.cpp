@@ -11,6 +11,11 @@ namespace sightline::io::batch {
 Result<std::int64_t> JobRunner::run_listed_frames(const BoxTable& table,
                                                   const std::vector<ListedFrame>& frames) {
   const BatchOptions& options = plan_.options;
+  if (options.format == ResultFormat::kKitti && !plan_.tracks()) {
+    return invalid_argument(
+        "{}: the column frame has several numbers, expected one frame for a file of KITTI's labels",
+        job().input.native());
+  }
   auto rows = rows_by_frame(table.candidates);
   BoxTable tracks({}, table.class_names);
   BoxTable candidates({}, table.class_names);

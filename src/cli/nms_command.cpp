@@ -62,7 +62,7 @@ Result<NmsResult> suppress(const io::BoxTable& table, const NmsArguments& argume
 
   NmsOptions options = options_without_classes(arguments);
   options.strategy = runtime.strategy;
-  const auto by_label = [&](const auto& by_name, const char* what) {
+  const auto labelled = [&](const auto& by_name, const char* what) {
     std::map<std::int32_t, double> values;
     for (const auto& [name, value] : by_name) {
       if (const std::optional<std::int32_t> label = find_label(table, name)) {
@@ -74,17 +74,13 @@ Result<NmsResult> suppress(const io::BoxTable& table, const NmsArguments& argume
     }
     return values;
   };
-  options.class_thresholds = by_label(arguments.class_thresholds, "threshold");
-  options.size_factors = by_label(arguments.size_factors, "size factor");
+  options.class_thresholds = labelled(arguments.class_thresholds, "threshold");
+  options.size_factors = labelled(arguments.size_factors, "size factor");
   const bool per_class = arguments.per_class || !arguments.class_thresholds.empty();
   options.across_classes = !per_class && !options.size_factors.empty();
-  CandidatesView candidates = table.candidates.view();
-  if (per_class || options.across_classes) {
-    tell_notes(arguments.file, io::class_notes(table));
-  } else {
-    candidates.labels = {};
-  }
-  return nms(candidates, options, *context);
+  const bool by_label = per_class || options.across_classes;
+  if (by_label) tell_notes(arguments.file, io::class_notes(table));
+  return io::nms_by_frame(table.candidates, by_label, options, *context);
 }
 
 ExitCode print_rows(const io::BoxTable& table, const NmsResult& result, bool as_json) {

@@ -14,6 +14,7 @@
 #include "sightline/detections.hpp"
 #include "sightline/export.hpp"
 #include "sightline/io/messages.hpp"
+#include "sightline/nms.hpp"
 #include "sightline/status.hpp"
 
 namespace sightline::io {
@@ -103,6 +104,12 @@ SIGHTLINE_API Result<BoxTable> select_rows(const BoxTable& table,
 /// Adds a frame's rows to the table of a sequence, whose int64 extra "frame" gets `number`. Classes
 /// are joined by name. Fails if both have rows and their columns differ, and then changes nothing.
 SIGHTLINE_API Status append_frame(BoxTable frame, std::int64_t number, BoxTable& sequence);
+
+/// As nms(). If the table has whole numbers in a column "frame", each frame is taken alone, and the
+/// frames follow one another in the result. Labels are read only `by_label`.
+SIGHTLINE_API Result<NmsResult> nms_by_frame(const Candidates& table, bool by_label,
+                                             const NmsOptions& options,
+                                             const Context& context = {});
 
 /// The columns x,y,z,dx,dy,dz,yaw,score,label and then the extras; no label column if the boxes
 /// have no labels. Numbers are the shortest text that reads back as the same value, under any

@@ -433,6 +433,12 @@ class Pipeline:
         pose: PoseLike | None,
         keep_candidates: bool,
     ) -> Detections[Kind]:
+        frames: Duck = table.extras.get("frame", ())
+        if len(frames) and not isinstance(frames[0], str) and min(frames) < max(frames):
+            raise ValueError(
+                "boxes: the table's column frame has several numbers, expected one frame, such as "
+                'table[table.extras["frame"] == number]'
+            )
         renumbered = as_native(table, "boxes", with_extras=False)
         renumbered.adopt_classes(self._classes)
         fields = renumbered.fields()
