@@ -13,6 +13,7 @@ endmacro()
 
 # Files that include themselves for each instruction set can be joined only with their like.
 sightline_unit(grid_simd DEFAULT
+  kernels/cpu/cover_grid.cpp
   kernels/cpu/grid_sweeps.cpp kernels/cpu/instruction_set.cpp kernels/cpu/measured_boxes.cpp
   kernels/cpu/neighbour_grid.cpp kernels/cpu/soft_sweep.cpp kernels/cpu/sort_keys.cpp)
 sightline_unit(dense_simd DEFAULT

@@ -41,6 +41,7 @@ inline Workspace& workspace_for(nb::handle target, nb::handle threads) {
 void bind_cuda(nb::module_& module);
 void bind_origin(nb::module_& module);
 void bind_nms(nb::module_& module);
+void bind_points_in_boxes(nb::module_& module);
 void bind_ops(nb::module_& module);
 void bind_voxels(nb::module_& module);
 void bind_conversions(nb::module_& module);

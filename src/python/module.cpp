@@ -78,6 +78,7 @@ NB_MODULE(_core, module) {
   sightline::python::bind_cuda(module);
   sightline::python::bind_origin(module);
   sightline::python::bind_nms(module);
+  sightline::python::bind_points_in_boxes(module);
   sightline::python::bind_ops(module);
   sightline::python::bind_voxels(module);
   sightline::python::bind_conversions(module);

@@ -41,6 +41,16 @@ struct ViewMessage : WithScan {
   void check() const { EXPECT_EQ(detections.size(), 24); }
 };
 
+struct IndexOfBoxes : Example {
+  sightline::Boxes boxes = ranked({{0, 0}, {2, 0}}).boxes;
+  std::vector<float> xyz{1, 0, 0, 3, 0, 0, 9, 0, 0};
+  sightline::PointsView points = sightline::PointsView::from_floats(xyz.data(), 3, 3);
+
+  static void check(const std::vector<std::int32_t>& first) {
+    EXPECT_THAT(first, testing::ElementsAre(0, 1, -1));
+  }
+};
+
 /// Each frame has one box more than the one before.
 struct OverlapFrames : Example {
   static constexpr std::size_t kCells = std::size_t{248} * 216;

@@ -10,6 +10,7 @@
 #include "sightline/io/cloud.hpp"
 #include "sightline/io/simulated_scan.hpp"
 #include "sightline/pipeline.hpp"
+#include "sightline/points_in_boxes.hpp"
 #include "test/support/allocations.hpp"
 #include "test/support/reference_nms.hpp"
 #include "test/support/status_matchers.hpp"
@@ -311,15 +312,10 @@ TEST(GeometricHead, NamesTheKeyThatBreaksARule) {
   }
 }
 
-int points_inside(const Box& box, const std::vector<float>& points) {
-  const Turn back{-box.yaw, 1};
-  int count = 0;
-  for (std::size_t i = 0; i < points.size(); i += 4) {
-    const Box local = back(Box{points[i] - box.x, points[i + 1] - box.y, points[i + 2] - box.z});
-    count += static_cast<int>(std::abs(local.x) <= box.dx / 2 && std::abs(local.y) <= box.dy / 2 &&
-                              std::abs(local.z) <= box.dz / 2);
-  }
-  return count;
+std::int64_t points_inside(const Box& box, const std::vector<float>& points) {
+  const std::vector<std::int32_t> first =
+      value_of(points_in_boxes(view_of(points), Boxes{box}.view()));
+  return std::count(first.begin(), first.end(), 0);
 }
 
 TEST(GeometricHead, FindsMostKittiCarsWithFewBoxes) {

@@ -3,8 +3,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <cmath>
+#include <algorithm>
 #include <set>
+
+#include "sightline/points_in_boxes.hpp"
+#include "test/support/status_matchers.hpp"
 
 namespace sightline::io {
 namespace {
@@ -21,17 +24,9 @@ TEST(SimulatedScan, ItsBoxesHoldTheirPoints) {
   std::set<std::string_view> seen_kinds;
   for (const auto& [box, kind, point_count] : scan.objects) {
     constexpr float kMargin = 0.1F;  // For range noise, and the corners of a foot or a wheel.
-    const float cos = std::cos(box.yaw);
-    const float sin = std::sin(box.yaw);
-    std::int64_t inside = 0;
-    for (std::size_t i = 0; i < scan.points.size(); i += 4) {
-      const float x = scan.points[i] - box.x;
-      const float y = scan.points[i + 1] - box.y;
-      inside += static_cast<int>(std::abs(x * cos + y * sin) < box.dx / 2 + kMargin &&
-                                 std::abs(y * cos - x * sin) < box.dy / 2 + kMargin &&
-                                 std::abs(scan.points[i + 2] - box.z) < box.dz / 2 + kMargin);
-    }
-    EXPECT_GE(inside, point_count) << kind << " at " << box.x;
+    const std::vector<std::int32_t> first = test::value_of(
+        points_in_boxes(scan.view(), Boxes{box}.view(), {{kMargin, kMargin, kMargin}}));
+    EXPECT_GE(std::count(first.begin(), first.end(), 0), point_count) << kind << " at " << box.x;
     if (point_count > 50) seen_kinds.insert(kind);
   }
   EXPECT_THAT(seen_kinds, testing::ElementsAre("car", "cyclist", "pedestrian", "truck"));

@@ -8,6 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
+import sightline
+
 
 @dataclass(frozen=True)
 class Lidar:
@@ -85,14 +87,7 @@ def _in_axes_of(box, vectors):
 
 def in_boxes(points, boxes):
     """Whether each point lies in any of the boxes."""
-    order = np.argsort(points[:, 0])
-    ordered, inside = points[order, :3], np.zeros(len(points), bool)
-    reach = np.hypot(boxes[:, 3], boxes[:, 4]) / 2
-    spans = np.searchsorted(ordered[:, 0], np.c_[boxes[:, 0] - reach, boxes[:, 0] + reach])
-    for box, (first, end) in zip(boxes, spans, strict=True):
-        local = _in_axes_of(box, ordered[first:end] - box[:3])
-        inside[order[first:end]] |= (np.abs(local) <= box[3:6, None] / 2).all(0)
-    return inside
+    return sightline.points_in_boxes(points, boxes) >= 0
 
 
 def scan(lidar, solids=(), road=ROADS["flat"], noise=0.02, seed=0):

@@ -77,6 +77,11 @@ def test_numpy_on_the_cuda_backend_gives_numpy(cuda, crowd, call):
     np.testing.assert_equal(found, expected)
 
 
+def test_points_in_boxes_answers_on_the_device(kind, crowd):
+    for call in (sightline.points_in_boxes, sightline.point_box_pairs):
+        assert_same(call(kind(crowd[0]), kind(crowd[0])), call(crowd[0], crowd[0]), kind)
+
+
 def test_select_broadcasts_and_takes_numbers(kind, crowd):
     boxes, flags = crowd[0], crowd[0] > 1
     for a, b in [(boxes, boxes[0]), (boxes, 0.5), (2, boxes.astype(np.int16)), (1, 2.5)]:

@@ -10,6 +10,7 @@
 #include "sightline/iou.hpp"
 #include "sightline/mask.hpp"
 #include "sightline/ops.hpp"
+#include "sightline/points_in_boxes.hpp"
 #include "sightline/resolved_config.hpp"
 #include "test/soak/sweep.hpp"
 #include "test/soak/workloads.hpp"
@@ -153,6 +154,21 @@ TEST(OutOfMemory, OperatorsAndIou) {
     SWEPT_REFUSAL(select.run(&yes, &yes, &yes, values.data()));
     SWEPT_REFUSAL(iou_matrix(boxes.view(), boxes.view(), some));
     SWEPT_REFUSAL(iou_pairs(boxes.view(), boxes.view(), some));
+  });
+}
+
+TEST(OutOfMemory, PointsInBoxes) {
+  const Boxes boxes{{2, 2, -1, 2, 1, 2, 0}, {0, 0, 0, 90, 90, 1, 1}};
+  sweep([&](Trial& trial) {
+    BoxIndex index;
+    std::vector<PointBoxPair> pairs;
+    SWEPT_OK(index.reserve(1));
+    SWEPT_REFUSAL(index.set_boxes(boxes.view(), {{NAN, 0, 0}}));
+    SWEPT_OK(index.set_boxes(boxes.view()));
+    SWEPT_REFUSAL(index.find_all(kNullPoints, pairs));
+    SWEPT_OK(index.find_all(points_of(kFew), pairs));
+    trial.note(pairs);
+    trial.note(SWEPT_VALUE(points_in_boxes(points_of(kFew), boxes.view())));
   });
 }
 

@@ -15,6 +15,7 @@ from sightline._core import version as _version
 from sightline._evaluation import ClassScore, Scores, evaluate
 from sightline._fusion import Fusion
 from sightline._import import import_config
+from sightline._inside import point_box_pairs, points_in_boxes
 from sightline._iou import iou, overlap
 from sightline._nms import NmsResult, OnSight, explain_nms, nms, nms_batch, suppression_mask
 from sightline._nms_variants import VotedBoxes, soft_nms, vote_nms
@@ -65,6 +66,8 @@ __all__ = [
     "nms_batch",
     "ops",
     "overlap",
+    "point_box_pairs",
+    "points_in_boxes",
     "read_boxes",
     "read_cloud",
     "soft_nms",

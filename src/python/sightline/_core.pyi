@@ -228,6 +228,12 @@ def upsample_nearest3d(
     target: _Target,
     threads: int,
 ) -> None: ...
+def points_in_boxes(
+    points: _Operand, layout: _Layout, boxes: _Operand, margin: Sequence[float], /
+) -> _Array: ...
+def point_box_pairs(
+    points: _Operand, layout: _Layout, boxes: _Operand, margin: Sequence[float], /
+) -> tuple[_Array, _Array]: ...
 def voxelize(
     points: _Operand,
     range: Sequence[float],

@@ -23,6 +23,7 @@ SUITES = (
     "nms_variants",
     "heads",
     "iou",
+    "points_in_boxes",
     "fusion",
     "tracking",
     "kitti",
