@@ -86,6 +86,13 @@ def test_a_tilted_lidar_of_two_is_named():
     np.testing.assert_allclose(prepared.points[-len(truth) :, :3], truth, atol=0.3)
 
 
+@pytest.mark.parametrize("y", [0.1, 0.5, -0.5])
+def test_one_lidars_points_fill_the_gaps_between_the_others(y, street):
+    mounts = {"a": ((0, y, 0), (0, 0, 0)), "b": ((0, -y, 0), (0, 0, 0))}
+    found = rig(mounts).run_clouds(split_between(mounts, street, SPLITS["points"](street)))
+    assert_same_boxes(sightline.Pipeline("geometric").run(street), found)
+
+
 SPLITS = {
     "sector": lambda cloud: cloud[:, 1] > 0,
     "points": lambda cloud: np.arange(len(cloud)) % 2 == 0,

@@ -170,6 +170,14 @@ class GeometricHead::Impl {
     }
     read_part(points, first, points.count, maps, nullptr);
     views_.finish();
+    first = 0;
+    for (const ScanPart& part : parts) {
+      const geometric::View* const own = views_.at(places.of(part));
+      for (geometric::View& view : views_) {
+        if (&view != own) lend_points(points, first, first + part.count, view);
+      }
+      first += part.count;
+    }
     cells_.finish(maps, geometric::Sight(views_, *views_.begin()).sensor());
   }
 
@@ -186,7 +194,22 @@ class GeometricHead::Impl {
       if (view == nullptr) continue;
       const int finite =
           maps.non_finite_points == 0 ? count : keep_finite(xyz[0], xyz[1], xyz[2], count);
-      view->add(xyz[0], xyz[1], xyz[2], finite);
+      view->centre(xyz[0], xyz[1], xyz[2], finite);
+      view->image.add(xyz[0], xyz[1], xyz[2], finite);
+    }
+  }
+
+  // Space is not free if one sensor's ray slipped through where another saw a surface.
+  void lend_points(const PointsView& points, std::int64_t begin, std::int64_t end,
+                   geometric::View& view) {
+    constexpr int kBlock = geometric::RangeImage::kBlock;
+    for (std::int64_t first = begin; first < end; first += kBlock) {
+      const auto count = static_cast<int>(std::min<std::int64_t>(kBlock, end - first));
+      float xyz[3][kBlock];
+      read_point_positions(points, first, count, xyz[0], xyz[1], xyz[2]);
+      const int finite = keep_finite(xyz[0], xyz[1], xyz[2], count);
+      view.centre(xyz[0], xyz[1], xyz[2], finite);
+      view.image.borrow(xyz[0], xyz[1], xyz[2], finite);
     }
   }
 

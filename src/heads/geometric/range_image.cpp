@@ -18,6 +18,8 @@ constexpr float kLeastSlope = -0.6F;
 constexpr float kRowsPerSlope = 145;
 constexpr float kStepsPerMetre = 100;
 constexpr std::uint16_t kNoReturn = std::numeric_limits<std::uint16_t>::max();
+// Added to the steps of another sensor's point in a pixel that has no return of its own.
+constexpr int kBorrowed = 0x8000;
 
 constexpr float kLeastSlopeDistance = 5;
 // In slope. A beam does not start at the origin, so its slope varies with distance.
@@ -51,8 +53,8 @@ int clamped(float value, float most) {
   return static_cast<int>(positive < most ? positive : most);
 }
 
-// Draws every Stride-th point.
-template <int Stride>
+// Draws every Stride-th point, of the sensor's own or of another's.
+template <int Stride, bool IsBorrowed = false>
 void draw(const float* x, const float* y, const float* z, int count, std::uint16_t* distances) {
   int pixels[RangeImage::kBlock];
   int steps[RangeImage::kBlock];
@@ -67,6 +69,8 @@ void draw(const float* x, const float* y, const float* z, int count, std::uint16
   }
   for (std::ptrdiff_t i = 0; i < drawn; ++i) {
     std::uint16_t& nearest = distances[pixels[i]];
+    if (IsBorrowed && nearest >= kBorrowed)
+      steps[i] = std::min<int>(steps[i] + kBorrowed, kNoReturn);
     nearest = std::min(nearest, static_cast<std::uint16_t>(steps[i]));
   }
 }
@@ -112,6 +116,7 @@ RangeImage::RangeImage() { distances_.reserve(kPixels); }
 void RangeImage::clear(std::int64_t points) {
   thinned_ = points > kDenseCloud;
   points_added_ = 0;
+  has_borrowed_ = false;
   std::fill_n(distances_.data(), kPixels, kNoReturn);
   top_slope_ = -kFar;
 }
@@ -164,6 +169,11 @@ void RangeImage::measure_reach() {
     }
   }
   reach_ = reach;
+}
+
+void RangeImage::borrow(const float* x, const float* y, const float* z, int count) {
+  has_borrowed_ = true;
+  draw<1, true>(x, y, z, count, distances_.data());
 }
 
 bool RangeImage::reaches(Vec2 point) const {
@@ -223,6 +233,12 @@ void RangeImage::probe_column(int column, const Footprint& footprint, Interval z
   const int step = std::max(end - first, 0) / kProbeRows + 1;
   for (int row = first; row < end; row += step) {  // The outcomes cannot be predicted: no branches.
     const std::uint16_t steps = distances_[row * kRowStride + column];
+    if (has_borrowed_ && steps >= kBorrowed) {
+      // No ray went this way, so the point can only bear out the near side.
+      const float distance = static_cast<float>(steps - kBorrowed) * metres_per_step;
+      counts.hits += static_cast<int>(std::abs(distance - inside.min) * squareness < kSkin);
+      continue;
+    }
     const float distance = static_cast<float>(steps) * metres_per_step;
     const float depth = (distance - inside.min) * squareness;
     const int returned = static_cast<int>(steps != kNoReturn);

@@ -55,6 +55,9 @@ class RangeImage {
   void measure_reach();
   /// Whether any ray in this point's direction got about as far.
   bool reaches(Vec2 point) const;
+  /// Comes last. Another sensor's points end the rays that they are in the way of, and count as
+  /// hits, but never as rays that passed.
+  void borrow(const float* x, const float* y, const float* z, int count);
 
  private:
   void probe_column(int column, const Footprint& footprint, Interval z, RayCounts& counts) const;
@@ -64,6 +67,7 @@ class RangeImage {
   /// For each column, one step more than the furthest of those, or 0.
   std::array<std::uint16_t, kColumns> reach_{};
   bool thinned_ = false;
+  bool has_borrowed_ = false;
   std::int64_t points_added_ = 0;
   /// The greatest z over ground distance.
   float top_slope_ = 0;

@@ -6,13 +6,12 @@
 
 namespace sightline::geometric {
 
-void View::add(float* x, float* y, float* z, int count) {
+void View::centre(float* x, float* y, float* z, int count) const {
   if (const Vec3 from = sensor; from != Vec3{}) {
     for (int i = 0; i < count; ++i) x[i] -= from[0];
     for (int i = 0; i < count; ++i) y[i] -= from[1];
     for (int i = 0; i < count; ++i) z[i] -= from[2];
   }
-  image.add(x, y, z, count);
 }
 
 void Views::start(const std::vector<ScanPart>& parts, const Viewpoints& places,

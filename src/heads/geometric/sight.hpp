@@ -16,8 +16,8 @@ struct View {
   std::int64_t points = 0;
   RangeImage image;
 
-  /// Takes points of the model's frame, and changes them.
-  void add(float* x, float* y, float* z, int count);
+  /// Takes points of the model's frame into the image's.
+  void centre(float* x, float* y, float* z, int count) const;
 };
 
 /// Parts of a cloud that were seen from one place share a view.
@@ -26,12 +26,14 @@ class Views {
   /// Sensors at further places say nothing about free space.
   static constexpr int kMost = 8;
 
-  /// A frame is start(), View::add() for the points of each part, then finish().
+  /// A frame is start(), adding each part's points to its view's image, then finish().
   void start(const std::vector<ScanPart>& parts, const Viewpoints& places, std::int64_t non_finite);
   /// Null if there is none.
   View* at(const Vec3& place);
   void finish();
 
+  View* begin() { return views_.data(); }
+  View* end() { return views_.data() + count_; }
   const View* begin() const { return views_.data(); }
   const View* end() const { return views_.data() + count_; }
   /// The nearest whose rays get as far as `point`, or else the nearest.
