@@ -53,7 +53,7 @@ std::optional<Tier> plan_cover_tier(const CoverGrid& grid, std::int64_t boxes, f
     ++count;
     squares += double{cover.radius} * cover.radius;
   });
-  const int table_bits = bit_width(CoverGrid::kCellShare.of_tier(count)) - 1;
+  const int table_bits = std::max(bit_width(CoverGrid::kCellShare.of_tier(count)) - 1, 1);
   tier.cell_count = 1U << table_bits;
   tier.hash_shift = 32 - table_bits;
 

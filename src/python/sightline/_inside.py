@@ -44,7 +44,8 @@ def points_in_boxes(
             heading, left and up. Any negative value leaves out the points on those faces.
     """
     cloud = points_in(points)
-    return like(_core.points_in_boxes(*_operands(cloud, boxes, margin)), cloud)
+    first: Kind = like(_core.points_in_boxes(*_operands(cloud, boxes, margin)), cloud)
+    return first
 
 
 def point_box_pairs(
