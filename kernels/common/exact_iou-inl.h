@@ -39,6 +39,9 @@ SIGHTLINE_FORMULA V area(const Footprint<V>& box) {
   return 4 * box.half_x * box.half_y;
 }
 
+/// Stands in for a cos or sin of 0.
+inline constexpr double kTinySlope = 1e-150;
+
 /// Exactly 0 for footprints that are apart or only touch.
 template <class V>
 SIGHTLINE_FORMULA V footprint_overlap(const Footprint<V>& one, const Footprint<V>& other) {
@@ -51,7 +54,6 @@ SIGHTLINE_FORMULA V footprint_overlap(const Footprint<V>& one, const Footprint<V
 
   // The overlap lies where a strip of a crosses a strip of b. That bound takes over for slivers so
   // thin that the integral's rounding would outweigh their area.
-  constexpr double kTinySlope = 1e-150;
   const V strips = 4 * Min(Min(a.half_y * b.half_y, a.half_x * b.half_x) / Max(at.sin, kTinySlope),
                            Min(a.half_y * b.half_x, a.half_x * b.half_y) / Max(at.cos, kTinySlope));
   const V most = Min(Min(area(a), area(b)), strips);

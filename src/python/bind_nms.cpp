@@ -7,8 +7,10 @@
 #include <cmath>
 #include <string>
 #include <tuple>
+#include <utility>
 
 #include "python/bindings.hpp"
+#include "sightline/differentiable_iou.hpp"
 #include "sightline/iou.hpp"
 #include "sightline/mask.hpp"
 
@@ -288,6 +290,43 @@ void iou(const InputArray& a_rows, const InputArray& b_rows, const OutputArray& 
   }
 }
 
+/// `rows` is [N, 7], of any type.
+BoxesView unrounded_boxes_of(const InputArray& rows) {
+  const TensorView& view = rows.view();
+  if (view.shape.rank() != 2 || view.shape[1] != kBoxFields)
+    throw nb::type_error("the rows are no boxes");
+  return {view.data, view.type, view.shape[0], view.strides[1], view.strides[0], view.device};
+}
+
+/// A metric's name, and the number of an IouKind.
+using FormulaCode = std::pair<std::string_view, int>;
+
+IouFormula formula_of(const FormulaCode& code) {
+  return {value_of(parse_metric(code.first)), static_cast<IouKind>(code.second)};
+}
+
+void write_iou_values(const InputArray& a_rows, const InputArray& b_rows, const OutputArray& out,
+                      const FormulaCode& code, nb::handle target, nb::handle threads) {
+  const Context& context = workspace_for(target, threads).context;
+  const IouFormula formula = formula_of(code);
+  const BoxesView a = unrounded_boxes_of(a_rows);
+  const BoxesView b = unrounded_boxes_of(b_rows);
+  run_without_gil([&] { return iou_forward(a, b, out.view(), formula, context); });
+}
+
+/// The gradients are [7, N] and [7, M].
+void write_iou_gradients(const InputArray& a_rows, const InputArray& b_rows,
+                         const InputArray& weights, const OutputArray& of_a,
+                         const OutputArray& of_b, const FormulaCode& code, nb::handle threads) {
+  const Context& context = workspace_for(nb::none(), threads).context;
+  const IouFormula formula = formula_of(code);
+  const BoxesView a = unrounded_boxes_of(a_rows);
+  const BoxesView b = unrounded_boxes_of(b_rows);
+  run_without_gil([&] {
+    return iou_backward(a, b, weights.view(), of_a.view(), of_b.view(), formula, context);
+  });
+}
+
 }  // namespace
 
 void bind_nms(nb::module_& module) {
@@ -301,6 +340,8 @@ void bind_nms(nb::module_& module) {
   define(module, "nms_batch", &nms_batch);
   define(module, "suppression_mask", &suppression_mask);
   define(module, "iou", &iou);
+  define(module, "iou_forward", &write_iou_values);
+  define(module, "iou_backward", &write_iou_gradients);
 }
 
 }  // namespace sightline::python

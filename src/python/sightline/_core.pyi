@@ -208,6 +208,25 @@ def iou(
     threads: int,
     /,
 ) -> None: ...
+def iou_forward(
+    a: _Operand,
+    b: _Operand,
+    out: _Operand,
+    formula: tuple[str, int],
+    target: _Target,
+    threads: int,
+    /,
+) -> None: ...
+def iou_backward(
+    a: _Operand,
+    b: _Operand,
+    weights: _Operand,
+    of_a: _Operand,
+    of_b: _Operand,
+    formula: tuple[str, int],
+    threads: int,
+    /,
+) -> None: ...
 def floor(x: _Operand, out: _Operand, bfloat16: bool, target: _Target, threads: int, /) -> None: ...
 def max(x: _Operand, out: _Operand, bfloat16: bool, target: _Target, threads: int, /) -> None: ...
 def select(
