@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/box_motion.hpp"
 #include "core/errors.hpp"
 #include "core/point_access.hpp"
 #include "io/clouds/cloud_fields.hpp"
-#include "io/moved_point.hpp"
 #include "kernels/common/point_screen.hpp"
 #include "pipeline/cloud_checks.hpp"
 #include "sightline/conversions.hpp"
@@ -37,8 +37,7 @@ Status sample_returns(const Scan& scan, const PipelineConfig& config, Returns& r
                                  ? compose(model_from_rig, *scan.rig_from_sensor)
                                  : sensor.model_from_sensor.value_or(model_from_rig);
   SIGHTLINE_TRY(mount.status());
-  const auto motion = matrix_from_pose(*mount);
-  SIGHTLINE_TRY(motion.status());
+  const BoxMotion motion = BoxMotion::of(*mount);
   const PointsView& points = scan.points;
   // An odd stride meets every laser of a sensor.
   const std::int64_t stride = (points.count / kSampledPoints) | 1;
@@ -48,7 +47,7 @@ Status sample_returns(const Scan& scan, const PipelineConfig& config, Returns& r
     const bool has_intensity = points.field_count > kIntensityField;
     const double intensity =
         has_intensity ? point_value<double>(points, index, kIntensityField) : 0;
-    returns.push_back({moved_point(*motion, *at), intensity * sensor.intensity_scale});
+    returns.push_back({motion.moved(*at), intensity * sensor.intensity_scale});
   }
   return {};
 }

@@ -31,15 +31,6 @@ auto find_axes(const AxisExtras& axes, Extras& extras) {
 
 }  // namespace
 
-BoxMotion BoxMotion::of(const Pose& pose) {
-  const auto& [w, x, y, z] = pose.rotation_wxyz;
-  const double s = 2 / (w * w + x * x + y * y + z * z);
-  return {{{{1 - s * (y * y + z * z), s * (x * y - w * z), s * (x * z + w * y)},
-            {s * (x * y + w * z), 1 - s * (x * x + z * z), s * (y * z - w * x)},
-            {s * (x * z - w * y), s * (y * z + w * x), 1 - s * (x * x + y * y)}}},
-          pose.translation};
-}
-
 BoxMotion BoxMotion::mirror(bool x, bool y) {
   BoxMotion motion;
   motion.rows[0][0] = x ? -1 : 1;
@@ -58,18 +49,6 @@ BoxMotion BoxMotion::inverse() const {
   for (int row = 0; row < 3; ++row) back.rows[row] = {rows[0][row], rows[1][row], rows[2][row]};
   back.translation = back.turned({-translation[0], -translation[1], -translation[2]});
   return back;
-}
-
-BoxMotion::Vector BoxMotion::turned(const Vector& vector) const {
-  const auto along = [&](const Vector& row) {
-    return row[0] * vector[0] + row[1] * vector[1] + row[2] * vector[2];
-  };
-  return {along(rows[0]), along(rows[1]), along(rows[2])};
-}
-
-BoxMotion::Vector BoxMotion::moved(const Vector& point) const {
-  const Vector at = turned(point);
-  return {at[0] + translation[0], at[1] + translation[1], at[2] + translation[2]};
 }
 
 Box BoxMotion::moved_box(const Box& box) const {

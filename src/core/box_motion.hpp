@@ -36,6 +36,29 @@ struct BoxMotion {
   Vector translation{};
 };
 
+// The file and picture library uses these too, and the shared library does not export them.
+
+inline BoxMotion BoxMotion::of(const Pose& pose) {
+  const auto& [w, x, y, z] = pose.rotation_wxyz;
+  const double s = 2 / (w * w + x * x + y * y + z * z);
+  return {{{{1 - s * (y * y + z * z), s * (x * y - w * z), s * (x * z + w * y)},
+            {s * (x * y + w * z), 1 - s * (x * x + z * z), s * (y * z - w * x)},
+            {s * (x * z - w * y), s * (y * z + w * x), 1 - s * (x * x + y * y)}}},
+          pose.translation};
+}
+
+inline BoxMotion::Vector BoxMotion::turned(const Vector& vector) const {
+  const auto along = [&](const Vector& row) {
+    return row[0] * vector[0] + row[1] * vector[1] + row[2] * vector[2];
+  };
+  return {along(rows[0]), along(rows[1]), along(rows[2])};
+}
+
+inline BoxMotion::Vector BoxMotion::moved(const Vector& point) const {
+  const Vector at = turned(point);
+  return {at[0] + translation[0], at[1] + translation[1], at[2] + translation[2]};
+}
+
 /// `first` acts first.
 BoxMotion operator*(const BoxMotion& second, const BoxMotion& first);
 

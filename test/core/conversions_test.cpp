@@ -201,6 +201,8 @@ TEST(Conversions, OnlyARigidMatrixIsAPose) {
       value_of(pose_from_matrix({0.866, -0.5, 0, 7, 0.5, 0.866, 0, 8, 0, 0, 1, 9, 0, 0, 0, 1}));
   EXPECT_THAT(pose.translation, near({7, 8, 9}));
   EXPECT_THAT(pose.rotation_wxyz, near({std::cos(kPi / 12), 0, 0, std::sin(kPi / 12)}, 1e-4));
+  EXPECT_THAT(value_of(matrix_from_pose(pose)),
+              near({0.866, -0.5, 0, 7, 0.5, 0.866, 0, 8, 0, 0, 1, 9, 0, 0, 0, 1}, 1e-4));
   EXPECT_TRUE(failed(pose_from_matrix({1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 7, 8, 9, 1}), kInvalid,
                      "last row"));
   EXPECT_TRUE(failed(pose_from_matrix({1, 0, 0, 0, 0, 1, 0, 0, 0, 0, -1, 0, 0, 0, 0, 1}), kInvalid,

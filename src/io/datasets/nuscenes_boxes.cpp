@@ -6,7 +6,6 @@
 
 #include "core/errors.hpp"
 #include "io/boxes/table_columns.hpp"
-#include "io/moved_point.hpp"
 #include "io/text.hpp"
 
 namespace sightline::io {
@@ -81,14 +80,12 @@ BicycleRack::BicycleRack(const NuScenesBox& box) : size_(box.size) {
   Pose pose{box.translation, box.rotation_wxyz};
   const auto& [w, x, y, z] = box.rotation_wxyz;
   for (double& part : pose.rotation_wxyz) part /= std::sqrt(w * w + x * x + y * y + z * z);
-  const Result<Pose> back = inverse(pose);
-  if (!back.ok()) return;
-  if (const auto rows = matrix_from_pose(*back); rows.ok()) rack_from_global_ = *rows;
+  if (const Result<Pose> back = inverse(pose); back.ok()) rack_from_global_ = BoxMotion::of(*back);
 }
 
 bool BicycleRack::holds(const std::array<double, 3>& point) const {
   if (!rack_from_global_) return false;
-  const auto [ahead, left, up] = moved_point(*rack_from_global_, point);
+  const auto [ahead, left, up] = rack_from_global_->moved(point);
   return std::abs(ahead) <= size_[1] / 2 && std::abs(left) <= size_[0] / 2 &&
          std::abs(up) <= size_[2] / 2;
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/box_motion.hpp"
 #include "sightline/conversions.hpp"
 #include "sightline/io/nuscenes.hpp"
 
@@ -67,7 +68,7 @@ class BicycleRack {
 
  private:
   /// Unset if its numbers overflow, and it then holds nothing.
-  std::optional<std::array<double, 16>> rack_from_global_;
+  std::optional<BoxMotion> rack_from_global_;
   std::array<double, 3> size_;
 };
 

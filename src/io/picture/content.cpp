@@ -5,9 +5,9 @@
 #include <limits>
 #include <utility>
 
+#include "core/box_motion.hpp"
 #include "core/errors.hpp"
 #include "io/boxes/sequence_table.hpp"
-#include "io/moved_point.hpp"
 #include "kernels/common/point_screen.hpp"
 #include "sightline/conversions.hpp"
 
@@ -30,13 +30,13 @@ bool is_drawable(double x, double y, double z) {
 /// In float64, which map coordinates need.
 Result<std::vector<Dot>> finite_dots(const PointsView& points, const Pose& model_from_sensor) {
   SIGHTLINE_TRY(prefixed("picture", validate(points)));
-  const Result<std::array<double, 16>> motion = matrix_from_pose(model_from_sensor);
-  SIGHTLINE_TRY(prefixed("picture: model_from_sensor", motion.status()));
+  SIGHTLINE_TRY(prefixed("picture: model_from_sensor", validate(model_from_sensor)));
+  const BoxMotion motion = BoxMotion::of(model_from_sensor);
   std::vector<Dot> dots;
   dots.reserve(points.count);
   for (std::int64_t point = 0; point < points.count; ++point) {
     const auto value = [&](int axis) { return point_value<double>(points, point, axis); };
-    const auto [x, y, z] = moved_point(*motion, {value(0), value(1), value(2)});
+    const auto [x, y, z] = motion.moved({value(0), value(1), value(2)});
     if (is_drawable(x, y, z)) dots.push_back({x, y, z});
   }
   return dots;

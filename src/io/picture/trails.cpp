@@ -1,9 +1,9 @@
 #include <map>
 #include <string>
 
+#include "core/box_motion.hpp"
 #include "core/errors.hpp"
 #include "io/boxes/sequence_table.hpp"
-#include "io/moved_point.hpp"
 #include "sightline/conversions.hpp"
 #include "sightline/io/picture.hpp"
 #include "sightline/origin.hpp"
@@ -12,9 +12,9 @@ namespace sightline::io {
 namespace {
 
 /// Takes the boxes of one frame into another's, by way of the world.
-Result<std::array<double, 16>> motion_between(const FrameContext& now, const FrameContext& then,
-                                              const Pose& model_from_sensor) {
-  if (!now.world_from_sensor || !then.world_from_sensor) return matrix_from_pose({});
+Result<BoxMotion> motion_between(const FrameContext& now, const FrameContext& then,
+                                 const Pose& model_from_sensor) {
+  if (!now.world_from_sensor || !then.world_from_sensor) return BoxMotion();
   Pose motion;
   for (const Result<Pose>& step :
        {Result<Pose>(model_from_sensor), inverse(*now.world_from_sensor),
@@ -23,7 +23,7 @@ Result<std::array<double, 16>> motion_between(const FrameContext& now, const Fra
     SIGHTLINE_TRY(longer.status());
     motion = *longer;
   }
-  return matrix_from_pose(motion);
+  return BoxMotion::of(motion);
 }
 
 Result<std::vector<Trail>> follow_tracks(const std::vector<Candidates>& frames,
@@ -48,7 +48,7 @@ Result<std::vector<Trail>> follow_tracks(const std::vector<Candidates>& frames,
     for (std::int64_t row = 0; ids != nullptr && row < frame.size(); ++row) {
       const auto place = places.find(cell_text(*ids, row));
       if (place == places.end()) continue;
-      const std::array<double, 3> centre = moved_point(*motion, centre_of(frame, row));
+      const std::array<double, 3> centre = motion->moved(centre_of(frame, row));
       trails[place->second].points.push_back({centre[0], centre[1]});
     }
   }
