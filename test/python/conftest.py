@@ -20,9 +20,29 @@ def test_data():
     return Path(os.environ["SIGHTLINE_TEST_DATA"])
 
 
+def _of_the_torch_environment(module, version=None):
+    """`make test-torch` has it, so there it may not be missing."""
+    if os.environ.get("SIGHTLINE_REQUIRE_TORCH"):
+        try:
+            return pytest.importorskip(module, version)
+        except pytest.skip.Exception as missing:
+            pytest.fail(str(missing))
+    return pytest.importorskip(module, version)
+
+
 @pytest.fixture
 def torch():
-    return pytest.importorskip("torch")
+    return _of_the_torch_environment("torch")
+
+
+@pytest.fixture
+def torch2():
+    return _of_the_torch_environment("torch", "2.4")
+
+
+@pytest.fixture
+def mmcv_ops():
+    return _of_the_torch_environment("mmcv.ops")
 
 
 @pytest.fixture

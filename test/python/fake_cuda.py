@@ -206,6 +206,7 @@ def torch_module():
     names = ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")
     return types.SimpleNamespace(
         Tensor=Torch,
+        _C=types.SimpleNamespace(_is_tracing=lambda: False, _len_torch_dispatch_stack=lambda: 0),
         version=types.SimpleNamespace(hip=None),
         cuda=types.SimpleNamespace(
             current_stream=lambda device: stream, device=_torch_device.select

@@ -5,9 +5,9 @@ import re
 import struct
 
 import numpy as np
-from rosbags.highlevel import AnyReader
 
 import sightline
+from sightline._cuda import is_tensor
 
 #: Longer tables and arrays are described by their sums.
 MOST_ROWS = 4
@@ -44,6 +44,8 @@ def _same_line(recorded, found):
 
 def describe_value(name, value):
     """Yields nothing for what is no result, such as a Pipeline."""
+    if is_tensor(value):
+        value = value.detach().numpy()
     if isinstance(value, np.ndarray):
         rounded = np.round(value.astype("f8"), 4) if value.dtype.kind == "f" else value
         if value.size <= 7 * MOST_ROWS:
@@ -67,6 +69,8 @@ def describe_files(paths):
         if path.name.startswith(".") or path.name == "sightline-config.yaml":
             continue
         if (path / "metadata.yaml").exists():
+            from rosbags.highlevel import AnyReader
+
             with AnyReader([path]) as bag:
                 counts = sorted((topic, info.msgcount) for topic, info in bag.topics.items())
             yield f"{path}: {counts}"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import sightline
-from sightline._nms_variants import _GREEDY
+from sightline._nms import GREEDY_DEFAULTS
 
 BOX = ["x", "y", "z", "dx", "dy", "dz", "yaw"]
 FLAGS = {
@@ -88,7 +88,7 @@ def test_size_factors(chain, program, tmp_path):
 
 def test_the_other_options_are_those_of_nms():
     named = {"threshold": None, "labels": None, "backend": None, "threads": 1}
-    assert _GREEDY | named == sightline.nms.__kwdefaults__ | named
+    assert GREEDY_DEFAULTS | named == sightline.nms.__kwdefaults__ | named
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from sightline._core import CudaArray, narrow_boxes
 from sightline._cuda import Cuda, cuda_of, is_tensor
 from sightline._kinds import Array, ArrayOf, Duck, Kind
 from sightline._kinds import HostArray as HostArray
+from sightline._recording import refuse_recording
 
 Operand: TypeAlias = HostArray | CudaArray
 #: What the centres of boxes in map coordinates count from. None for any others.
@@ -23,23 +24,32 @@ _FLOAT32 = np.dtype(np.float32)
 _BOX_TYPES = (_FLOAT32, np.dtype(np.float16))
 
 
-def _tensor_on_host(tensor: Duck) -> Duck:
-    tensor = (tensor.detach() if tensor.requires_grad else tensor).cpu()
-    # NumPy has no bfloat16, and every one is a float32.
-    return (tensor.float() if tensor.dtype == sys.modules["torch"].bfloat16 else tensor).numpy()
+def _tensors_on_host(name: str, *tensors: Duck) -> list[Duck]:
+    """`name` is the first one's."""
+    torch = sys.modules["torch"]
+    refuse_recording(torch, name)
+    arrays = []
+    for tensor in tensors:
+        if tensor.requires_grad:
+            tensor = tensor.detach()
+        if type(tensor) is not torch.Tensor or not getattr(tensor, "is_cpu", False):
+            tensor = tensor.cpu()
+        # NumPy has no bfloat16, and every one is a float32.
+        arrays.append((tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy())
+    return arrays
 
 
 def on_host(value: Duck, name: str) -> HostArray:
     """Real numbers, aligned and in native byte order. It copies only if it must."""
+    if type(value) is not np.ndarray and is_tensor(value):
+        (value,) = _tensors_on_host(name, value)
     if type(value) is np.ndarray:
         if value.dtype is _FLOAT32 and value.flags.aligned:
             return value
     else:
-        if is_tensor(value):
-            value = _tensor_on_host(value)
-        elif isinstance(value, np.ma.MaskedArray):
+        if isinstance(value, np.ma.MaskedArray):
             raise TypeError(f"{name}: its mask would be lost, expected .filled() or .compressed()")
-        elif cuda := cuda_of(value):
+        if cuda := cuda_of(value):
             value = cuda.download(cuda.read(value, name))
         value = np.asarray(value)
     array: HostArray = value
@@ -129,6 +139,8 @@ def as_boxes(value: Array, cuda: Cuda | None) -> tuple[Operand, Origin]:
 
 def as_box_pair(a: Array, b: Array, cuda: Cuda | None) -> tuple[Operand, Operand]:
     """As `as_boxes`, with one origin for both."""
+    if type(a) is not np.ndarray and cuda is None and type(a) is type(b) and is_tensor(a):
+        a, b = _tensors_on_host("a", a, b)
     first, second = as_box_rows(a, "a", cuda), as_box_rows(b, "b", cuda)
     if (type(first) is CudaArray or first.itemsize < 8) and (
         type(second) is CudaArray or second.itemsize < 8
@@ -165,8 +177,8 @@ def as_labels(value: Array | None, cuda: Cuda | None = None) -> Operand | None:
 def as_candidates(
     boxes: Array, scores: Array, labels: Array | None, cuda: Cuda | None
 ) -> Candidates:
-    if cuda is None and is_tensor(boxes) and is_tensor(scores):
-        boxes, scores = _tensor_on_host(boxes), _tensor_on_host(scores)
+    if cuda is None and type(boxes) is type(scores) and is_tensor(boxes):
+        boxes, scores = _tensors_on_host("boxes", boxes, scores)
     if (  # The usual case, in one call instead of five.
         type(boxes) is np.ndarray
         and type(scores) is np.ndarray
@@ -200,7 +212,10 @@ def as_output(out: Array, cuda: Cuda | None = None) -> Operand:
     """The memory of `out` itself, for a kernel to write to."""
     if cuda:
         return cuda.read_output(out)
-    array = out.detach().numpy() if is_tensor(out) and out.device.type == "cpu" else out
+    array = out
+    if is_tensor(out) and out.device.type == "cpu":
+        refuse_recording(sys.modules["torch"], "out")
+        array = out.detach().numpy()
     if not isinstance(array, np.ndarray):
         raise TypeError(f"out: type is {type(out).__name__}, expected an array or a CPU tensor")
     if not (array.flags.writeable and array.flags.aligned and array.dtype.byteorder in "=|"):

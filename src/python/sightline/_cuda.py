@@ -10,10 +10,12 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
+from numpy import ndarray
 
 from sightline import _core
 from sightline._core import LEGACY_STREAM, CudaArray, any_may_be_on_cuda
 from sightline._kinds import Duck, HostArray
+from sightline._recording import notice_compiler, refuse_recording
 
 #: A device's index, and a stream as DLPack numbers it.
 Stream: TypeAlias = tuple[int, int]
@@ -76,6 +78,8 @@ class Cuda:
 
     def read(self, value: Duck, name: str) -> CudaArray:
         """The array's own memory."""
+        if is_tensor(value):
+            refuse_recording(sys.modules["torch"], name)
         try:
             return _core.import_array(self._export(value), value)
         except TypeError as error:
@@ -218,6 +222,8 @@ def cuda_for(backend: str | None, names: Iterable[str], *operands: Duck) -> Cuda
 
     Results are of the first one's kind. None and Python numbers are not on any device.
     """
+    if "torch._dynamo" in sys.modules and operands and type(operands[0]) is not ndarray:
+        notice_compiler()  # Most calls first enter the extension here.
     if not any_may_be_on_cuda(*operands) or backend not in (None, "cuda"):
         return None
     placed = [

@@ -13,6 +13,7 @@ from sightline._arrays import as_host_floats, on_host
 from sightline._core import CudaArray
 from sightline._cuda import Cuda, is_tensor
 from sightline._kinds import Duck
+from sightline._recording import refuse_recording
 
 #: By tensor name: a scale, or a scale and a zero point.
 Quantization: TypeAlias = Mapping[str, float | tuple[float, int]]
@@ -38,6 +39,7 @@ def adapt_tensor(value: Duck, name: str) -> object:
     if is_tensor(value):
         if value.dtype in _torch_types():
             torch = sys.modules["torch"]
+            refuse_recording(torch, name)
             return torch.to_dlpack(value if value.is_cpu else value.detach().cpu())
         _refuse_quantized(value, name)
     array = on_host(value, name)

@@ -1,12 +1,14 @@
 """Which boxes hold which points."""
 
 from collections.abc import Iterable, Sequence
+from typing import cast
 
 from sightline import _core
 from sightline._arguments import as_number, as_numbers
 from sightline._arrays import Operand, as_box_rows, like
 from sightline._clouds import PointCloud, as_cloud, points_in
 from sightline._kinds import Array, ArrayOf, Duck, Kind
+from sightline._recording import is_recorded, operators
 
 
 def as_margin(margin: Duck) -> list[float]:
@@ -43,6 +45,8 @@ def points_in_boxes(
         margin: How far beyond its faces a box reaches, in metres: one number, or three for along
             heading, left and up. Any negative value leaves out the points on those faces.
     """
+    if is_recorded(points):
+        return cast(Kind, operators().points_in_boxes(points, boxes, margin=margin))
     cloud = points_in(points)
     first: Kind = like(_core.points_in_boxes(*_operands(cloud, boxes, margin)), cloud)
     return first
@@ -56,6 +60,8 @@ def point_box_pairs(
     Returns:
         The pairs' points and their boxes, as two int64 [K], by rising point and then by rising box.
     """
+    if is_recorded(points):
+        return cast("tuple[Kind, Kind]", operators().point_box_pairs(points, boxes, margin=margin))
     cloud = points_in(points)
     point_indices, box_indices = _core.point_box_pairs(*_operands(cloud, boxes, margin))
     return like(point_indices, cloud), like(box_indices, cloud)

@@ -7,6 +7,7 @@ from sightline._arguments import wrong_type
 from sightline._arrays import Operand, as_box_pair, as_box_rows, empty, like, on_host
 from sightline._cuda import cuda_for
 from sightline._kinds import Array, ArrayOf, HostArray, Kind
+from sightline._recording import is_recorded, needs_gradient, operators
 
 _IOU, _GIOU, _DIOU, _OVERLAP = range(4)  # As IouKind counts.
 _PLAIN_METRICS = ("iou_bev", "iou_3d", "iou_aligned")
@@ -91,6 +92,11 @@ def _measure(
     *,
     ratio: bool,
 ) -> Kind:
+    if type(a) is not np.ndarray and (is_recorded(a) or needs_gradient(a, b)):
+        recorded: Kind = operators()._iou.measure(
+            a, b, metric, aligned, backend, threads, ratio=ratio, keep_float64=False
+        )
+        return recorded
     cuda = cuda_for(backend, ("a", "b"), a, b)
     if metric not in _PLAIN_METRICS:
         unrounded = iou_forward(a, b, metric, aligned, not ratio, threads, backend)

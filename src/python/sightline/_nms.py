@@ -4,18 +4,37 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import chain
-from typing import Generic, TypeAlias, cast
+from typing import Any, Generic, TypeAlias, cast
+
+from numpy import ndarray
 
 from sightline import _core
 from sightline._arguments import as_number, wrong_type
 from sightline._arrays import Candidates, as_boxes, as_candidates, as_labels, as_output, empty, like
 from sightline._cuda import Cuda, cuda_for
 from sightline._kinds import Array, ArrayOf, Duck, HostArray, Kind
+from sightline._recording import is_recorded, operators
 
 #: One count for every group, counts by label, or one count for each task.
 GroupLimit: TypeAlias = int | Mapping[int, int] | Sequence[int]
 
 _CANDIDATES = ("boxes", "scores", "labels")
+#: The arguments of `nms` with their defaults, in the order that the extension reads them.
+GREEDY_DEFAULTS: dict[str, object] = {
+    "metric": "iou_bev", "threshold": None, "class_thresholds": None, "on_sight": None,
+    "top_k": None, "max_keep": None, "strategy": "auto", "tasks": None, "task_thresholds": None,
+    "top_k_per_group": None, "max_keep_per_group": None, "dropped_boxes_suppress": False,
+    "max_center_distance": None, "separate_classes": None, "classes": None, "size_factors": None,
+}  # fmt: skip
+
+
+def greedy_options(function: str, threshold: float, given: dict[str, Any]) -> tuple[object, ...]:
+    options = GREEDY_DEFAULTS | given
+    if len(options) != len(GREEDY_DEFAULTS):
+        unknown = next(name for name in given if name not in GREEDY_DEFAULTS)
+        raise TypeError(f"{function}() got an unexpected keyword argument '{unknown}'")
+    options["threshold"] = threshold
+    return tuple(options.values())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,9 +129,14 @@ def nms(
         task_thresholds, top_k_per_group, max_keep_per_group, dropped_boxes_suppress,
         max_center_distance, separate_classes, classes, size_factors,
     )  # fmt: skip
-    plain: Kind | None = _core.nms_if_plain(boxes, scores, labels, options, backend, threads)
-    if plain is not None:
-        return plain
+    if type(boxes) is ndarray:
+        plain: Kind | None = _core.nms_if_plain(boxes, scores, labels, options, backend, threads)
+        if plain is not None:
+            return plain
+    elif is_recorded(boxes):
+        named: dict[str, object] = dict(zip(GREEDY_DEFAULTS, options, strict=True))
+        named.update(labels=labels, backend=backend, threads=threads)
+        return cast(Kind, operators().nms(boxes, scores, **named))
     cuda = cuda_for(backend, _CANDIDATES, boxes, scores, labels)
     candidates = as_candidates(boxes, scores, labels, cuda)
     kept = _core.nms(candidates, options, cuda.target if cuda else backend, threads)

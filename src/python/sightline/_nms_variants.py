@@ -10,24 +10,9 @@ from sightline._arguments import as_number
 from sightline._arrays import as_candidates, like, on_host
 from sightline._cuda import cuda_for
 from sightline._kinds import Array, ArrayOf, Kind
+from sightline._nms import greedy_options
 
 _CANDIDATES = ("boxes", "scores", "labels")
-#: The arguments of `nms` with their defaults, in the order that the extension reads them.
-_GREEDY: dict[str, object] = {
-    "metric": "iou_bev", "threshold": None, "class_thresholds": None, "on_sight": None,
-    "top_k": None, "max_keep": None, "strategy": "auto", "tasks": None, "task_thresholds": None,
-    "top_k_per_group": None, "max_keep_per_group": None, "dropped_boxes_suppress": False,
-    "max_center_distance": None, "separate_classes": None, "classes": None, "size_factors": None,
-}  # fmt: skip
-
-
-def _greedy_options(function: str, threshold: float, given: dict[str, Any]) -> tuple[object, ...]:
-    options = _GREEDY | given
-    if len(options) != len(_GREEDY):
-        unknown = next(name for name in given if name not in _GREEDY)
-        raise TypeError(f"{function}() got an unexpected keyword argument '{unknown}'")
-    options["threshold"] = threshold
-    return tuple(options.values())
 
 
 def soft_nms(
@@ -58,7 +43,7 @@ def soft_nms(
         raise ValueError("threshold is given but decay is 'gaussian', which has none")
     if decay == "linear" and sigma is not None:
         raise ValueError("sigma is given but decay is 'linear', expected 'gaussian'")
-    greedy = _greedy_options("soft_nms", 0.3 if threshold is None else threshold, options)
+    greedy = greedy_options("soft_nms", 0.3 if threshold is None else threshold, options)
     settings = (*greedy, None, decay, 0.5 if sigma is None else sigma, min_score)
     cuda = cuda_for(backend, _CANDIDATES, boxes, scores, labels)
     candidates = as_candidates(boxes, scores, labels, cuda)
@@ -98,7 +83,7 @@ def vote_nms(
         vote_above: A box's voters are itself and those that it suppressed with a greater IoU.
         velocity: [N, 2], to be averaged likewise.
     """
-    greedy = _greedy_options("vote_nms", threshold, options)
+    greedy = greedy_options("vote_nms", threshold, options)
     settings = (*greedy, as_number(vote_above, "vote_above"))
     cuda = cuda_for(backend, _CANDIDATES, boxes, scores, labels)
     candidates = as_candidates(boxes, scores, labels, cuda)

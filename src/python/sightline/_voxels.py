@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 from typing import Any, cast
 
 import numpy as np
+from numpy import ndarray
 
 from sightline import _core
 from sightline._arguments import as_numbers
@@ -12,6 +13,7 @@ from sightline._arrays import Origin, as_host_floats, as_points, like, on_host
 from sightline._core import CudaArray, VoxelForm
 from sightline._cuda import MOST_STREAMS, Cuda, cuda_for, is_tensor
 from sightline._kinds import Array, ArrayOf, HostArray, Kind
+from sightline._recording import is_recorded, operators
 
 
 def _as_grid(bounds: Sequence[float], size: Sequence[float]) -> tuple[list[float], list[float]]:
@@ -99,6 +101,12 @@ def voxelize(
         float32 voxels [V, max_points, values], with unused slots zero; int32 coords [V, 3] as
         z, y, x; and int32 counts [V].
     """
+    if type(points) is not ndarray and is_recorded(points):
+        recorded: tuple[Kind, Kind, Kind] = operators().voxelize(
+            points, range=range, voxel_size=voxel_size, max_points=max_points,
+            max_voxels=max_voxels, mean=mean, backend=backend, threads=threads,
+        )  # fmt: skip
+        return recorded
     form = VoxelForm.MEAN if mean else VoxelForm.PADDED
     return _voxelize(points, (range, voxel_size), (max_points, max_voxels), form, backend, threads)
 
@@ -112,6 +120,11 @@ def voxelize_dynamic(
     threads: int = 1,
 ) -> tuple[Kind, Kind, Kind]:
     """As `voxelize`, with no caps. The first result is int32 [N]: each point's voxel, or -1."""
+    if type(points) is not ndarray and is_recorded(points):
+        recorded: tuple[Kind, Kind, Kind] = operators().voxelize_dynamic(
+            points, range=range, voxel_size=voxel_size, backend=backend, threads=threads
+        )
+        return recorded
     return _voxelize(points, (range, voxel_size), (1, 1), VoxelForm.DYNAMIC, backend, threads)
 
 
