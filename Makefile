@@ -8,6 +8,7 @@
 #   make soak               100,000 frames on several threads: allocations, memory and results
 #   make test-python        installs the Python package into build/venv and tests it
 #   make test-python-cuda   tests its CUDA arrays, on a build with a stand-in for the GPU
+#   make test-torch         tests its torch operators and compat, with PyTorch 2 and mmcv
 #   make test-arm           the C++ tests built for aarch64, under qemu, and the results against x86
 #   make wheel              a wheel that carries its libraries, and an sdist, in dist/
 #   make test-sanitize      the C++ tests and a short run of each fuzzer, under ASan and UBSan
@@ -29,8 +30,8 @@ export SIGHTLINE_TEST_ROS ?= $(CURDIR)/build/ros/setup.sh
 VENV := build/venv/bin
 CONFIGURE = cmake --preset default --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 
-.PHONY: all configure onnxruntime demo test venv test-python test-python-cuda test-arm bench \
-        bench-cpp bench-peers bench-beside gpu-check ascend-check wheel lint clean
+.PHONY: all configure onnxruntime demo test venv test-python test-python-cuda test-torch test-arm \
+        bench bench-cpp bench-peers bench-beside gpu-check ascend-check wheel lint clean
 .NOTPARALLEL:
 
 all: configure
@@ -81,6 +82,11 @@ test-python-cuda: venv
 	  --upgrade --target build/python-cuda --config-settings=build-dir=build-pip-cuda \
 	  --config-settings=cmake.define.SIGHTLINE_CUDA=HOST
 	PYTHONPATH=build/python-cuda SIGHTLINE_REQUIRE_CUDA=1 $(VENV)/python -m pytest -k cuda
+
+test-torch: venv
+	tools/python_env.sh torch
+	SIGHTLINE_REQUIRE_TORCH=1 build/torch-env/bin/python -m pytest \
+	  $(wildcard test/python/test_torch*.py test/python/test_compat*.py)
 
 test-arm: all
 	tools/check_arm.sh

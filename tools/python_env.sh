@@ -2,6 +2,7 @@
 # Makes a Python environment under build/ and installs this checkout into it with `pip install .`.
 #
 #   test    build/venv, with the test and lint tools and Debian's CPU build of PyTorch
+#   torch   build/torch-env, with PyTorch 2 and mmcv; it links to the package of build/venv
 #   bench   build/bench-env, with the libraries that the benchmarks compare against
 #   wheel   build/venv, with only the tools that make a wheel; the checkout is not installed
 set -euo pipefail
@@ -14,6 +15,14 @@ export CXX=${CXX:-c++}
 make_venv() {
   tools/packages.sh python "$1"
   [[ -d $env ]] || /usr/bin/python3 -m venv --system-site-packages $env
+}
+
+conda=$(command -v micromamba mamba conda | head -n 1 || true)
+
+# With mmcv's CPU operators, which only conda-forge has ready-built, and these packages.
+make_conda_env() {
+  [[ -d $env ]] || "$conda" create --yes --quiet --prefix "$PWD/$env" --override-channels \
+    --channel conda-forge pip 'mmcv=*=cpu*' "$@"
 }
 
 case $1 in
@@ -29,6 +38,17 @@ case $1 in
     # mmengine without OpenCV and Matplotlib, which its configs do not need.
     packages+=('mmengine-lite==0.10.*' 'types-PyYAML==6.*')
     ;;
+  torch)
+    env=build/torch-env
+    [[ -n $conda ]] || { echo "PyTorch 2 and mmcv need micromamba, mamba or conda." >&2; exit 1; }
+    # The same Python loads the same extension, so nothing is compiled again.
+    version=$(build/venv/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
+    make_conda_env "python=$version" 'pytorch=2.10.*'
+    $env/bin/python -m pip install --quiet 'pytest==9.*' opencv-python-headless
+    site=lib/python$version/site-packages
+    ln -sfn "$PWD/build/venv/$site/sightline" "$env/$site/sightline"
+    exit 0
+    ;;
   wheel)
     env=build/venv
     make_venv wheel
@@ -38,14 +58,12 @@ case $1 in
     ;;
   bench)
     env=build/bench-env
-    conda=$(command -v micromamba mamba conda | head -n 1 || true)
     if [[ -z $conda ]]; then
       echo "mmcv is left out: it comes from conda-forge, through micromamba, mamba or conda." >&2
       make_venv torch
       packages=('numpy<2' 'opencv-python-headless<4.12')
     else
-      [[ -d $env ]] || "$conda" create --yes --quiet --prefix "$PWD/$env" --override-channels \
-        --channel conda-forge python=3.11 pip 'mmcv=*=cpu*'
+      make_conda_env python=3.11
       packages=(opencv-python-headless)
     fi
     packages+=(ensemble-boxes matplotlib powerboxes pypatchworkpp spconv)
