@@ -2,7 +2,7 @@
 # Makes a Python environment under build/ and installs this checkout into it with `pip install .`.
 #
 #   test    build/venv, with the test and lint tools and Debian's CPU build of PyTorch
-#   torch   build/torch-env, with PyTorch 2 and mmcv; it links to the package of build/venv
+#   torch   build/torch-env, with PyTorch 2, mmcv and mmdetection3d, and build/venv's package
 #   bench   build/bench-env, with the libraries that the benchmarks compare against
 #   wheel   build/venv, with only the tools that make a wheel; the checkout is not installed
 set -euo pipefail
@@ -44,7 +44,12 @@ case $1 in
     # The same Python loads the same extension, so nothing is compiled again.
     version=$(build/venv/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
     make_conda_env "python=$version" 'pytorch=2.10.*'
-    $env/bin/python -m pip install --quiet 'pytest==9.*' opencv-python-headless
+    install=("$env/bin/python" -m pip install --quiet --no-compile)
+    "${install[@]}" 'pytest==9.*' opencv-python-headless
+    # mmdetection3d, with only what its models import. It refuses an mmcv later than 2.1.
+    "${install[@]}" matplotlib numba pycocotools scipy shapely six terminaltables tqdm
+    "${install[@]}" --no-deps mmdet==3.3.0 mmdet3d==1.4.0
+    [[ -d $env/mmcv-lite ]] || "${install[@]}" --no-deps --target $env/mmcv-lite mmcv-lite==2.1.0
     site=lib/python$version/site-packages
     ln -sfn "$PWD/build/venv/$site/sightline" "$env/$site/sightline"
     exit 0

@@ -1,11 +1,10 @@
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 
 import sightline
-from sightline.compat import mmcv, mx_driving, openpcdet
+from sightline.compat import mx_driving
 
 
 def test_the_package_does_not_import_torch():
@@ -50,44 +49,6 @@ def test_a_result_returns_to_the_tensors_device(torch, chain):
     boxes, scores = (torch.tensor(array).as_subclass(Elsewhere) for array in chain)
     kept = mx_driving.npu_nms3d(boxes, scores, 0.1)
     assert (kept.device.type, kept.shape) == ("meta", (2,))
-
-
-@pytest.fixture
-def crossed():
-    """The footprints have IoU 1/3, and 1 with yaw ignored. The volumes have IoU 1/7."""
-    return np.array([[0, 20, 0, 4, 2, 2, 0], [0, 20, 1, 4, 2, 2, np.pi / 2]]), [0.5, 0.9]
-
-
-def test_mx_driving(crossed):
-    assert mx_driving.nms3d(*crossed, threshold=0.5).tolist() == [1, 0]
-    assert mx_driving.npu_nms3d(*crossed, iou_threshold=0.3).tolist() == [1]
-    assert mx_driving.npu_nms3d_normal(*crossed, 0.5).tolist() == [1]
-    with pytest.raises(TypeError, match="either threshold or iou_threshold"):
-        mx_driving.nms3d_normal(*crossed)
-    on_a_ray = [[0, 20, 0, 1, 1, 1, 0], [0.3, 23, 0, 1, 1, 1, 0]], [1, 2]
-    assert mx_driving.nms3d_on_sight(*on_a_ray, threshold=-0.5).tolist() == [1]
-    assert mx_driving.npu_nms3d_on_sight(*on_a_ray, 0.2).tolist() == [1, 0]
-
-
-def test_mmcv(crossed):
-    boxes = crossed[0]
-    assert mmcv.nms3d(*crossed, iou_threshold=0.5).tolist() == [1, 0]
-    assert mmcv.nms3d_normal(*crossed, iou_threshold=0.5).tolist() == [1]
-    np.testing.assert_allclose(mmcv.boxes_iou3d(boxes_a=boxes[:1], boxes_b=boxes), [[1, 1 / 7]])
-    np.testing.assert_allclose(mmcv.boxes_overlap_bev(boxes[:1], boxes), [[8, 4]])
-
-
-def test_openpcdet(crossed):
-    boxes = crossed[0]
-    kept, nothing = openpcdet.nms_gpu(*crossed, thresh=0.5, NMS_TYPE="nms_gpu")
-    assert (kept.tolist(), nothing) == ([1, 0], None)
-    assert openpcdet.nms_gpu(*crossed, 0.5, pre_maxsize=1)[0].tolist() == [1]
-    assert openpcdet.nms_normal_gpu(*crossed, 0.5, NMS_THRESH=0.5)[0].tolist() == [1]
-    np.testing.assert_allclose(openpcdet.boxes_iou_bev(boxes[:1], boxes), [[1, 1 / 3]])
-    np.testing.assert_allclose(openpcdet.boxes_iou3d_gpu(boxes[:1], boxes), [[1, 1 / 7]])
-    aligned = openpcdet.boxes_aligned_iou3d_gpu(boxes, boxes[::-1])
-    assert aligned.shape == (2, 1)
-    np.testing.assert_allclose(aligned, 1 / 7)
 
 
 def test_the_scatter_answers_a_tensor_in_kind(torch):

@@ -3,15 +3,6 @@
 import sightline
 from sightline._kinds import Array, ArrayOf, Kind
 
-__all__ = [
-    "nms3d",
-    "nms3d_normal",
-    "nms3d_on_sight",
-    "npu_nms3d",
-    "npu_nms3d_normal",
-    "npu_nms3d_on_sight",
-]
-
 
 def _one_of(threshold: float | None, iou_threshold: float | None) -> float:
     """DrivingSDK calls the third argument `iou_threshold` in two of its three functions."""
