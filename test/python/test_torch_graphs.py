@@ -220,7 +220,9 @@ def test_other_functions_refuse_to_be_traced(torch, name):
 @pytest.mark.parametrize("name", OTHERS)
 def test_other_functions_refuse_to_be_exported(torch2, name):
     with pytest.raises(RuntimeError, match="would record its values as constants"):
-        torch2.export.export(module_of(torch2, OTHERS[name]), frame(torch2, *SIZES[0]))
+        torch2.export.export(
+            module_of(torch2, OTHERS[name]), frame(torch2, *SIZES[0]), strict=False
+        )
 
 
 @pytest.mark.filterwarnings("ignore:Dynamo does not know")

@@ -29,7 +29,7 @@ GREEDY_DEFAULTS: dict[str, object] = {
 
 
 def greedy_options(function: str, threshold: float, given: dict[str, Any]) -> tuple[object, ...]:
-    options = GREEDY_DEFAULTS | given
+    options = {**GREEDY_DEFAULTS, **given}  # Older versions of torch.compile cannot follow `|`.
     if len(options) != len(GREEDY_DEFAULTS):
         unknown = next(name for name in given if name not in GREEDY_DEFAULTS)
         raise TypeError(f"{function}() got an unexpected keyword argument '{unknown}'")
@@ -134,9 +134,11 @@ def nms(
         if plain is not None:
             return plain
     elif is_recorded(boxes):
-        named: dict[str, object] = dict(zip(GREEDY_DEFAULTS, options, strict=True))
-        named.update(labels=labels, backend=backend, threads=threads)
-        return cast(Kind, operators().nms(boxes, scores, **named))
+        named = dict(zip(GREEDY_DEFAULTS, options, strict=True))
+        recorded: Kind = operators().nms(
+            boxes, scores, labels=labels, backend=backend, threads=threads, **named
+        )
+        return recorded
     cuda = cuda_for(backend, _CANDIDATES, boxes, scores, labels)
     candidates = as_candidates(boxes, scores, labels, cuda)
     kept = _core.nms(candidates, options, cuda.target if cuda else backend, threads)
