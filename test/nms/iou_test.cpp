@@ -1,10 +1,13 @@
 #include "sightline/iou.hpp"
 
 #include <cmath>
+#include <cstring>
 #include <random>
+#include <vector>
 
 #include "kernels/common/box_access.hpp"
 #include "kernels/common/exact_pair.hpp"
+#include "sightline/differentiable_iou.hpp"
 #include "test/nms/hard_pairs.hpp"
 #include "test/support/allocations.hpp"
 #include "test/support/contexts.hpp"
@@ -179,6 +182,134 @@ TEST(Iou, BadRequestsAreNamed) {
                      StatusCode::kInvalidArgument, "expected float32 or float64 [1, 1]"));
   EXPECT_TRUE(failed(iou_pairs(one.view(), {}, {&value, {1}}), StatusCode::kInvalidArgument,
                      "1 and 0 boxes"));
+}
+
+// test/python/test_iou_gradients.py holds the values and gradients to references.
+
+constexpr IouKind kIouKinds[] = {IouKind::kIou, IouKind::kGiou, IouKind::kDiou, IouKind::kOverlap};
+
+/// As [7, N].
+std::vector<double> widened(const Boxes& boxes) {
+  std::vector<double> fields;
+  for (int row = 0; row < kBoxFields; ++row) {
+    const float* const values = boxes.field(static_cast<BoxField>(row));
+    fields.insert(fields.end(), values, values + boxes.size());
+  }
+  return fields;
+}
+
+/// The values, then the gradients of a and b for uneven weights.
+std::vector<double> values_and_gradients(const BoxesView& a, const BoxesView& b, const Dims& shape,
+                                         const IouFormula& formula, const Context& context = {}) {
+  const std::int64_t count = element_count(shape);
+  std::vector<float> weights(count);
+  for (std::int64_t i = 0; i < count; ++i) weights[i] = static_cast<float>(i % 5) - 1;
+  std::vector<double> all(count + kBoxFields * (a.count + b.count), -9);
+  const TensorView of_a(all.data() + count, {kBoxFields, a.count});
+  const TensorView of_b(all.data() + count + kBoxFields * a.count, {kBoxFields, b.count});
+  const AllocationCounter allocations;
+  const Status forward = iou_forward(a, b, {all.data(), shape}, formula, context);
+  const Status backward = iou_backward(a, b, {weights.data(), shape}, of_a, of_b, formula, context);
+  EXPECT_EQ(allocations.calls(), 0);
+  EXPECT_OK(forward);
+  EXPECT_OK(backward);
+  return all;
+}
+
+bool have_same_bits(const std::vector<double>& a, const std::vector<double>& b) {
+  return a.size() == b.size() && std::memcmp(a.data(), b.data(), a.size() * sizeof(double)) == 0;
+}
+
+TEST(IouGradients, HaveTheSameBitsOnEveryInstructionSet) {
+  const Boxes one = awkward_boxes(70, 2);
+  const Boxes other = awkward_boxes(70, 3);
+  const Boxes few = detector_scene(9, 2, 3, 1).boxes;
+  std::vector<double> fields = widened(other);
+  for (double& field : fields) field *= 1 + 1e-9;
+  BoxesView a = one.view();
+  BoxesView b = BoxesView::from_fields(fields.data(), other.size());
+  a.count = b.count = 70;
+  for (const Metric metric : {Metric::kIouBev, Metric::kIou3d, Metric::kIouAligned}) {
+    for (const IouKind kind : kIouKinds) {
+      const auto of_pairs = [&] { return values_and_gradients(a, b, {70}, {metric, kind}); };
+      const auto of_matrix = [&] {
+        return values_and_gradients(few.view(), b, {9, 70}, {metric, kind});
+      };
+      const std::vector<double> pairs = of_pairs();
+      const std::vector<double> matrix = of_matrix();
+      for_each_instruction_set([&] {
+        EXPECT_TRUE(have_same_bits(of_pairs(), pairs)) << cpu_instruction_set();
+        EXPECT_TRUE(have_same_bits(of_matrix(), matrix)) << cpu_instruction_set();
+      });
+    }
+  }
+}
+
+TEST(IouGradients, HaveTheSameBitsOnThreads) {
+  const Boxes a = detector_scene(4200, 300, 90, 1).boxes;
+  const Boxes b = detector_scene(65, 30, 90, 1).boxes;
+  BoxesView reversed = a.view();
+  reversed.data = a.field(BoxField::kX) + a.size() - 1;
+  reversed.box_stride = -1;
+  const Context context = cpu_context(2);
+  const IouFormula giou{Metric::kIou3d, IouKind::kGiou};
+  EXPECT_TRUE(have_same_bits(values_and_gradients(a.view(), reversed, {4200}, giou, context),
+                             values_and_gradients(a.view(), reversed, {4200}, giou)));
+  EXPECT_TRUE(have_same_bits(values_and_gradients(a.view(), b.view(), {4200, 65}, {}, context),
+                             values_and_gradients(a.view(), b.view(), {4200, 65}, {})));
+}
+
+TEST(IouGradients, HardPairsAreFiniteAndHaveTheirValuesInFloat64) {
+  for (const HardPair& pair : kHardPairs) {
+    const std::vector<double> a = widened({pair.a});
+    const std::vector<double> b = widened({pair.b});
+    for (const auto& [metric, iou] :
+         {std::pair(Metric::kIouBev, pair.iou_bev), {Metric::kIou3d, pair.iou_3d}}) {
+      for (const IouKind kind : kIouKinds) {
+        const std::vector<double> all =
+            values_and_gradients(BoxesView::from_fields(a.data(), 1),
+                                 BoxesView::from_fields(b.data(), 1), {1}, {metric, kind});
+        for (const double number : all) EXPECT_TRUE(std::isfinite(number)) << pair.name;
+        if (kind == IouKind::kOverlap) continue;
+        EXPECT_LE(all[0], iou + 1e-10) << pair.name;
+        EXPECT_GE(all[0], iou - (kind == IouKind::kIou ? 1e-10 : 1 + 1e-10)) << pair.name;
+      }
+    }
+  }
+}
+
+TEST(IouGradients, EitherGradientMayBeLeftOut) {
+  const Boxes a{{0, 0, 0, 4, 2, 2, 0}};
+  const Boxes b{{1, 0.5F, 0, 4, 2, 2, 0}};
+  const float weight = 2;
+  for (const Dims& shape : {Dims{1}, Dims{1, 1}}) {
+    float of_a[kBoxFields] = {};
+    float of_b[kBoxFields] = {};
+    const IouFormula area{Metric::kIouBev, IouKind::kOverlap};
+    ASSERT_OK(iou_backward(a.view(), b.view(), {&weight, shape}, {of_a, {7, 1}}, {}, area));
+    ASSERT_OK(iou_backward(a.view(), b.view(), {&weight, shape}, {}, {of_b, {7, 1}}, area));
+    EXPECT_THAT(of_a, testing::ElementsAre(3, 6, 0, 1.5, 3, 0, testing::FloatEq(2.25)));
+    EXPECT_THAT(of_b, testing::ElementsAre(-3, -6, 0, 1.5, 3, 0, testing::FloatEq(2.25)));
+  }
+}
+
+TEST(IouGradients, BadRequestsAreNamed) {
+  const Boxes boxes{Box{}};
+  const BoxesView one = boxes.view();
+  float values[kBoxFields] = {};
+  const int whole[kBoxFields] = {};
+  const TensorView value(values, {1});
+  constexpr StatusCode kBad = StatusCode::kInvalidArgument;
+  EXPECT_TRUE(failed(iou_forward(one, one, value, {Metric::kCircle}), kBad, "metric is circle"));
+  EXPECT_TRUE(failed(iou_forward(one, one, value, {Metric::kIouBev, static_cast<IouKind>(4)}), kBad,
+                     "kind is 4"));
+  EXPECT_TRUE(failed(iou_forward(one, {}, value), kBad, "1 and 0 boxes"));
+  EXPECT_TRUE(failed(iou_forward(one, one, {values, {1, 2}}), kBad, "float64 [1, 1]"));
+  EXPECT_TRUE(failed(iou_forward(BoxesView::from_rows(whole, 1), one, value),
+                     StatusCode::kUnsupported, "boxes are int32, expected float64"));
+  EXPECT_TRUE(failed(iou_backward(one, one, {whole, {1}}, {}, {}), kBad, "weights is int32"));
+  EXPECT_TRUE(failed(iou_backward(one, one, value, {}, {values, {1, 7}}), kBad,
+                     "gradient of b is float32 [1, 7]"));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "sightline/conversions.hpp"
 #include "sightline/device_buffer.hpp"
+#include "sightline/differentiable_iou.hpp"
 #include "sightline/head_decoder.hpp"
 #include "sightline/iou.hpp"
 #include "sightline/mask.hpp"
@@ -154,6 +155,8 @@ TEST(OutOfMemory, OperatorsAndIou) {
     SWEPT_REFUSAL(select.run(&yes, &yes, &yes, values.data()));
     SWEPT_REFUSAL(iou_matrix(boxes.view(), boxes.view(), some));
     SWEPT_REFUSAL(iou_pairs(boxes.view(), boxes.view(), some));
+    SWEPT_REFUSAL(iou_forward(boxes.view(), boxes.view(), some));
+    SWEPT_REFUSAL(iou_backward(boxes.view(), boxes.view(), one, some, some));
   });
 }
 
