@@ -53,40 +53,6 @@ struct Direction {
   V per_x, per_y;
 };
 
-/// (x, y) is its midpoint.
-template <class V>
-struct Edge {
-  V x, y;
-  V half_length;
-  Direction<V> direction;
-};
-
-/// The two ends run along (-sin, cos), so they are mirrored in x.
-template <class V>
-struct Outline {
-  Edge<V> right_side, left_side, front, rear;
-};
-
-/// Of a footprint that is placed `at`. `least_slope` stands in for a cos or sin of 0.
-template <class V>
-SIGHTLINE_FORMULA Outline<V> outline_of(const Footprint<V>& box, const Placement<V>& at,
-                                        double least_slope) {
-  const V cos = Max(at.cos, splat(at.x, least_slope));
-  const V sin = Max(at.sin, splat(at.x, least_slope));
-  const V per_both = splat(at.x, 1) / (cos * sin);
-  const Direction<V> lengthwise{cos, sin, per_both * sin, per_both * cos};
-  const Direction<V> crosswise{sin, cos, lengthwise.per_y, lengthwise.per_x};
-
-  const V side_x = box.half_y * sin;
-  const V side_y = box.half_y * cos;
-  const V end_x = box.half_x * cos;
-  const V end_y = box.half_x * sin;
-  return {{at.x + side_x, at.y - side_y, box.half_x, lengthwise},
-          {at.x - side_x, at.y + side_y, box.half_x, lengthwise},
-          {Neg(at.x + end_x), at.y + end_y, box.half_y, crosswise},
-          {end_x - at.x, at.y - end_y, box.half_y, crosswise}};
-}
-
 /// Where an edge crosses a frame's four sides, as rising distances from the edge's midpoint. The
 /// part from `left` to `right` is inside the frame.
 template <class V>
@@ -94,25 +60,57 @@ struct Crossings {
   V bottom, left, right, top;
 };
 
+/// Of the edge with midpoint (x, y) and the frame with these half extents.
 template <class V>
-SIGHTLINE_FORMULA Crossings<V> crossings(V half_x, V half_y, const Edge<V>& edge) {
-  const Direction<V>& direction = edge.direction;
-  const V start = Neg(edge.half_length);
-  const V bottom = Min(Max((Neg(half_y) - edge.y) * direction.per_y, start), edge.half_length);
-  const V top = Min(Max((half_y - edge.y) * direction.per_y, start), edge.half_length);
-  const V left = Min(Max((Neg(half_x) - edge.x) * direction.per_x, bottom), top);
-  const V right = Min(Max((half_x - edge.x) * direction.per_x, bottom), top);
+SIGHTLINE_FORMULA Crossings<V> crossings(V half_x, V half_y, V x, V y, V half_length,
+                                         const Direction<V>& direction) {
+  const V start = Neg(half_length);
+  const V bottom = Min(Max((Neg(half_y) - y) * direction.per_y, start), half_length);
+  const V top = Min(Max((half_y - y) * direction.per_y, start), half_length);
+  const V left = Min(Max((Neg(half_x) - x) * direction.per_x, bottom), top);
+  const V right = Min(Max((half_x - x) * direction.per_x, bottom), top);
   return {bottom, left, right, top};
 }
 
-/// The integral of clamp(x) d clamp(y) along an edge, both clamped to `frame`.
-template <class V>
-SIGHTLINE_FORMULA V edge_integral(const Footprint<V>& frame, const Edge<V>& edge) {
-  const Crossings<V> at = crossings(frame.half_x, frame.half_y, edge);
-  const V twice_middle = at.left + at.right;
-  const V mean_inside = MulAdd(edge.direction.x * splat(edge.x, 0.5), twice_middle, edge.x);
-  const V outside = frame.half_x * ((at.bottom + at.top) - twice_middle);
-  return edge.direction.y * MulAdd(at.right - at.left, mean_inside, outside);
+/// The integral of clamp(x) d clamp(y), both clamped to the frame.
+struct EdgeIntegral {
+  template <class V>
+  static SIGHTLINE_FORMULA V along(const Footprint<V>& frame, V x, V y, V half_length,
+                                   const Direction<V>& direction) {
+    const Crossings<V> at = crossings(frame.half_x, frame.half_y, x, y, half_length, direction);
+    const V twice_middle = at.left + at.right;
+    const V mean_inside = MulAdd(direction.x * splat(x, 0.5), twice_middle, x);
+    const V outside = frame.half_x * ((at.bottom + at.top) - twice_middle);
+    return direction.y * MulAdd(at.right - at.left, mean_inside, outside);
+  }
+};
+
+template <class T>
+struct PerEdge {
+  T right_side, left_side, front, rear;
+};
+
+/// What `Measure::along` gives for each of b's edges, in the frame of a. `least_slope` stands in
+/// for a cos or sin of 0.
+template <class Measure, class V>
+SIGHTLINE_FORMULA auto over_edges(const Footprint<V>& a, const Footprint<V>& b,
+                                  const Placement<V>& at, double least_slope) {
+  const V cos = Max(at.cos, splat(at.x, least_slope));
+  const V sin = Max(at.sin, splat(at.x, least_slope));
+  const V per_both = splat(at.x, 1) / (cos * sin);
+  const Direction<V> lengthwise{cos, sin, per_both * sin, per_both * cos};
+  // The two ends run along (-sin, cos). They are mirrored in x.
+  const Direction<V> crosswise{sin, cos, lengthwise.per_y, lengthwise.per_x};
+
+  const V side_x = b.half_y * sin;
+  const V side_y = b.half_y * cos;
+  const V end_x = b.half_x * cos;
+  const V end_y = b.half_x * sin;
+  auto right_side = Measure::along(a, at.x + side_x, at.y - side_y, b.half_x, lengthwise);
+  auto left_side = Measure::along(a, at.x - side_x, at.y + side_y, b.half_x, lengthwise);
+  auto front = Measure::along(a, Neg(at.x + end_x), at.y + end_y, b.half_y, crosswise);
+  auto rear = Measure::along(a, end_x - at.x, at.y - end_y, b.half_y, crosswise);
+  return PerEdge<decltype(rear)>{right_side, left_side, front, rear};
 }
 
 /// The area that two footprints share, by Green's theorem over b's edges clamped into a. It has no
@@ -121,10 +119,9 @@ SIGHTLINE_FORMULA V edge_integral(const Footprint<V>& frame, const Edge<V>& edge
 template <class V>
 SIGHTLINE_FORMULA V shared_area(const Footprint<V>& a, const Footprint<V>& b,
                                 const Placement<V>& at, double least_slope) {
-  const Outline<V> edges = outline_of(b, at, least_slope);
+  const PerEdge<V> integrals = over_edges<EdgeIntegral>(a, b, at, least_slope);
   // The mirroring of the ends negates their integrals.
-  return (edge_integral(a, edges.right_side) - edge_integral(a, edges.left_side)) +
-         (edge_integral(a, edges.rear) - edge_integral(a, edges.front));
+  return (integrals.right_side - integrals.left_side) + (integrals.rear - integrals.front);
 }
 
 /// The length that two intervals share, given their half lengths and the offset between their

@@ -33,30 +33,28 @@ struct PlacedGradient {
 template <class V>
 struct InnerPart {
   V length, moment;
-};
 
-/// It is the mean for a frame a little larger and one a little smaller, so an edge that lies on one
-/// of the frame's counts half.
-template <class V>
-SIGHTLINE_FORMULA InnerPart<V> inner_part(const Footprint<V>& frame, const Edge<V>& edge) {
-  const Crossings<V> most = crossings((1 + kTie) * frame.half_x, (1 + kTie) * frame.half_y, edge);
-  const Crossings<V> least = crossings((1 - kTie) * frame.half_x, (1 - kTie) * frame.half_y, edge);
-  const V longer = most.right - most.left;
-  const V shorter = least.right - least.left;
-  return {0.5 * (longer + shorter),
-          0.25 * (longer * (most.right + most.left) + shorter * (least.right + least.left))};
-}
+  /// It is the mean for a frame a little larger and one a little smaller, so an edge that lies on
+  /// one of the frame's counts half.
+  static SIGHTLINE_FORMULA InnerPart along(const Footprint<V>& frame, V x, V y, V half_length,
+                                           const Direction<V>& direction) {
+    const Crossings<V> most = crossings((1 + kTie) * frame.half_x, (1 + kTie) * frame.half_y, x, y,
+                                        half_length, direction);
+    const Crossings<V> least = crossings((1 - kTie) * frame.half_x, (1 - kTie) * frame.half_y, x, y,
+                                         half_length, direction);
+    const V longer = most.right - most.left;
+    const V shorter = least.right - least.left;
+    return {0.5 * (longer + shorter),
+            0.25 * (longer * (most.right + most.left) + shorter * (least.right + least.left))};
+  }
+};
 
 /// The shared area changes by what the box's edges sweep inside the frame.
 template <class V>
 SIGHTLINE_FORMULA PlacedGradient<V> shared_area_gradient(const Footprint<V>& frame,
                                                          const Footprint<V>& box,
                                                          const Placement<V>& at) {
-  const Outline<V> edges = outline_of(box, at, kTinySlope);
-  const InnerPart<V> right = inner_part(frame, edges.right_side);
-  const InnerPart<V> left = inner_part(frame, edges.left_side);
-  const InnerPart<V> front = inner_part(frame, edges.front);
-  const InnerPart<V> rear = inner_part(frame, edges.rear);
+  const auto [right, left, front, rear] = over_edges<InnerPart<V>>(frame, box, at, kTinySlope);
   const V along = front.length - rear.length;
   const V across = left.length - right.length;
   return {along * at.cos - across * at.sin, along * at.sin + across * at.cos,

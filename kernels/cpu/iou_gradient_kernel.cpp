@@ -22,7 +22,7 @@ namespace sightline::cpu::HWY_NAMESPACE::exact_lanes {
 #include "kernels/common/iou_chain-inl.h"
 #undef SIGHTLINE_FORMULA
 
-constexpr int kWideBlock = 64;
+constexpr int kWideBlock = 128;
 constexpr double kInvalid = std::numeric_limits<double>::quiet_NaN();
 
 /// A number for each box of a block. Lanes beyond those in use hold earlier values.
@@ -32,17 +32,26 @@ HWY_INLINE int count_from(std::int64_t first, std::int64_t end) {
   return static_cast<int>(std::min<std::int64_t>(kWideBlock, end - first));
 }
 
+/// Quicker than std::fill, which becomes a string instruction.
+HWY_INLINE void fill(double* column, int count, double value) {
+  for (int i = 0; i < count; i += kCount) store(value, column + i);
+}
+
 /// Some elements of a caller's tensor, evenly spaced.
 struct Run {
   std::int64_t start, step;
   int count;
 };
 
+// Float32 values are copied one by one, but converted on vectors.
+
 HWY_NOINLINE void read_run(const void* data, DataType type, Run run, double* HWY_RESTRICT to) {
   if (type == DataType::kFloat32) {
     const float* const from = static_cast<const float*>(data) + run.start;
-#pragma GCC unroll 4
-    for (int i = 0; i < run.count; ++i) to[i] = from[i * run.step];
+    float dense[kWideBlock];
+#pragma GCC unroll 8
+    for (int i = 0; i < run.count; ++i) dense[i] = from[i * run.step];
+    for (int i = 0; i < run.count; ++i) to[i] = dense[i];
   } else if (type == DataType::kFloat64) {
     const double* const from = static_cast<const double*>(data) + run.start;
     for (int i = 0; i < run.count; ++i) to[i] = from[i * run.step];
@@ -55,8 +64,10 @@ HWY_NOINLINE void read_run(const void* data, DataType type, Run run, double* HWY
 HWY_NOINLINE void write_run(const double* from, Run run, const TensorView& out) {
   if (out.type == DataType::kFloat32) {
     float* const to = static_cast<float*>(out.data) + run.start;
-#pragma GCC unroll 4
-    for (int i = 0; i < run.count; ++i) to[i * run.step] = static_cast<float>(from[i]);
+    float dense[kWideBlock];
+    for (int i = 0; i < run.count; ++i) dense[i] = static_cast<float>(from[i]);
+#pragma GCC unroll 8
+    for (int i = 0; i < run.count; ++i) to[i * run.step] = dense[i];
   } else {
     double* const to = static_cast<double*>(out.data) + run.start;
     for (int i = 0; i < run.count; ++i) to[i * run.step] = from[i];
@@ -78,7 +89,7 @@ class WideBlock {
   HWY_NOINLINE void read(const BoxesView& boxes, Metric metric, std::int64_t first,
                          std::int64_t end) {
     count_ = count_from(first, end);
-    std::fill_n(flaw_, kWideBlock, 0.0);
+    fill(flaw_, count_, 0);
     for (int row = 0; row < kBoxFields; ++row) {
       const auto field = static_cast<BoxField>(row);
       if (!metric_reads(metric, field)) continue;
@@ -92,11 +103,19 @@ class WideBlock {
         store(IfThenElse(And(value >= least, most >= value), load(flaw_ + i), kInvalid), flaw_ + i);
       }
     }
+    take_leading_headings(cos_, sin_);
+    if (boxes.type != DataType::kFloat64) return;
     // A float64 is the sum of three float32, and each has an exact reduction.
-    const int parts = boxes.type == DataType::kFloat64 ? 3 : 1;
-    std::fill_n(cos_, kWideBlock, 1.0);
-    std::fill_n(sin_, kWideBlock, 0.0);
-    for (int part = 0; part < parts; ++part) turn_by_leading_bits();
+    Column cos = {};
+    Column sin = {};
+    for (int part = 1; part < 3; ++part) {
+      take_leading_headings(cos, sin);
+      for (int i = 0; i < count_; i += kCount) {
+        const Planar<Doubles> before{load(cos_ + i), load(sin_ + i)};
+        store(before.x * load(cos + i) - before.y * load(sin + i), cos_ + i);
+        store(before.x * load(sin + i) + before.y * load(cos + i), sin_ + i);
+      }
+    }
   }
 
   HWY_INLINE WideLanes lanes_at(int first) const {
@@ -111,20 +130,13 @@ class WideBlock {
   }
 
  private:
-  /// Moves as much of the yaws as a float32 holds into the headings.
-  HWY_NOINLINE HWY_FLATTEN void turn_by_leading_bits() {
+  /// Takes as much off the yaws as a float32 holds, and writes the headings of that.
+  HWY_NOINLINE HWY_FLATTEN void take_leading_headings(double* cos, double* sin) {
     double* const yaws = fields_[static_cast<int>(BoxField::kYaw)];
     float angles[kWideBlock];
-    Column cos = {};
-    Column sin = {};
     for (int i = 0; i < kWideBlock; ++i) angles[i] = static_cast<float>(yaws[i]);
     find_headings(angles, count_, cos, sin);
-    for (int i = 0; i < count_; i += kCount) {
-      const Planar<Doubles> before{load(cos_ + i), load(sin_ + i)};
-      store(before.x * load(cos + i) - before.y * load(sin + i), cos_ + i);
-      store(before.x * load(sin + i) + before.y * load(cos + i), sin_ + i);
-      store(load(yaws + i) - load(angles + i), yaws + i);
-    }
+    for (int i = 0; i < count_; i += kCount) store(load(yaws + i) - load(angles + i), yaws + i);
   }
 
   /// Those that the metric does not read stay 0.
@@ -177,10 +189,10 @@ struct GradientSums {
   /// Fields that the metric does not read get 0.
   HWY_NOINLINE void move_to(const TensorView& out, Metric metric, std::int64_t first, int count) {
     for (int row = 0; row < kBoxFields; ++row) {
-      if (!metric_reads(metric, static_cast<BoxField>(row))) std::fill_n(fields[row], count, 0.0);
+      if (!metric_reads(metric, static_cast<BoxField>(row))) fill(fields[row], count, 0);
       write_run(fields[row], {row * out.strides[0] + first * out.strides[1], out.strides[1], count},
                 out);
-      std::fill_n(fields[row], kWideBlock, 0.0);
+      fill(fields[row], count, 0);
     }
   }
 };

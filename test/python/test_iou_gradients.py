@@ -159,11 +159,11 @@ def test_boxes_of_zero_size():
 
 @every_formula
 def test_the_matrix_sums_its_pairs(metric, overlap_only):
-    a, b = (random_boxes(count, count) * [4, 4, 1, 1, 1, 1, 1] for count in (70, 131))
-    weights = np.random.default_rng(1).normal(size=(131, 70)).T
+    a, b = (random_boxes(count, count) * [4, 4, 1, 1, 1, 1, 1] for count in (130, 141))
+    weights = np.random.default_rng(1).normal(size=(141, 130)).T
     of_a, of_b = iou_backward(a, b, weights, metric, False, overlap_only)
-    each = gradients(np.repeat(a, 131, axis=0), np.tile(b, (70, 1)), metric, overlap_only)
-    each = each.reshape(2, 70, 131, 7) * weights[:, :, None]
+    each = gradients(np.repeat(a, 141, axis=0), np.tile(b, (130, 1)), metric, overlap_only)
+    each = each.reshape(2, 130, 141, 7) * weights[:, :, None]
     np.testing.assert_allclose(of_a, each[0].sum(axis=1), atol=1e-11)
     np.testing.assert_allclose(of_b, each[1].sum(axis=0), atol=1e-11)
 
