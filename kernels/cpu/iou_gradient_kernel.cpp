@@ -43,6 +43,15 @@ struct Run {
   int count;
 };
 
+/// Boxes in rows are often not in cache, and the hardware does not run a block ahead.
+HWY_INLINE void prefetch_rows(const void* data, DataType type, std::int64_t box_stride,
+                              std::int64_t first, std::int64_t end) {
+  const std::int64_t step = box_stride * static_cast<std::int64_t>(size_of(type));
+  for (std::int64_t box = first; box < std::min(first + kWideBlock, end); box += 2) {
+    __builtin_prefetch(static_cast<const char*>(data) + box * step);
+  }
+}
+
 // Float32 values are copied one by one, but converted on vectors.
 
 HWY_NOINLINE void read_run(const void* data, DataType type, Run run, double* HWY_RESTRICT to) {
@@ -103,6 +112,7 @@ class WideBlock {
         store(IfThenElse(And(value >= least, most >= value), load(flaw_ + i), kInvalid), flaw_ + i);
       }
     }
+    prefetch_rows(boxes.data, boxes.type, boxes.box_stride, first + count_, end);
     take_leading_headings(cos_, sin_);
     if (boxes.type != DataType::kFloat64) return;
     // A float64 is the sum of three float32, and each has an exact reduction.
@@ -262,6 +272,9 @@ HWY_NOINLINE void backward_rows(const IouBackwardTask& task, std::int64_t first,
     a.read(task.a, metric, first, end);
     if (are_pairs) {
       b.read(task.b, metric, first, end);
+      for (const TensorView* out : {&task.a_gradient, &task.b_gradient}) {
+        if (out->data) prefetch_rows(out->data, out->type, out->strides[1], first, end);
+      }
       read_run(given.data, given.type, {first * strides[0], strides[0], a.count()}, weights);
       add_gradients(task.formula, a, {b}, weights, sums);
     }

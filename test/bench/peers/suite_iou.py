@@ -44,9 +44,8 @@ def predictions_and_targets(seed: int) -> tuple[np.ndarray, np.ndarray]:
 def time_gradients() -> None:
     if not (torch := peer("torch")):
         return
-    from sightline.torch import iou
-
     import torch_iou
+    from sightline.torch import iou
 
     def step(measure: Callable[..., Any], a: Any, b: Any) -> Any:
         values = measure(a, b)
@@ -68,8 +67,16 @@ def time_gradients() -> None:
     }
     wide = [boxes.double() for boxes in pairs[0]]
     for name, measure in peers.items():
-        for ours, theirs in zip(calls["iou_3d"][0](), step(measure, *wide), strict=True):
-            require((ours - theirs).abs().max() < 1e-5, f"IoU gradients beside {name}")
+        for ours, other in zip(calls["iou_3d"][0](), step(measure, *wide), strict=True):
+            require((ours - other).abs().max() < 1e-5, f"IoU gradients beside {name}")
+    if mmcv := peer("mmcv.ops.diff_iou_rotated"):
+        mmcv.sort_indices = torch_iou.sort_for_mmcv
+        calls["mmcv, with a sort in PyTorch"] = theirs = [
+            partial(step, lambda a, b: mmcv.diff_iou_rotated_3d(a[None], b[None])[0], *pair)
+            for pair in pairs
+        ]
+        difference = theirs[0]()[0] - calls["iou_3d"][0]()[0]
+        require(difference.abs().median() < 1e-4, "IoU beside mmcv's diff_iou_rotated_3d")
     times = medians(calls)
     rows = [[name, duration(time), ratio(time / times["iou_3d"])] for name, time in times.items()]
     print_table("IoU with its gradient, 10,000 pairs", ["method", "time", "/ iou_3d"], rows)

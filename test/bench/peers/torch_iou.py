@@ -25,6 +25,21 @@ def away_from_zero(values: Tensor) -> Tensor:
     return torch.where(values.abs() < 1e-8, 1e-8, values)
 
 
+def vertex_order(x: Tensor, y: Tensor, used: Tensor) -> Tensor:
+    """[8, N] from [24, N]. Spare places repeat the first vertex, which adds no area."""
+    count = used.sum(0).clamp(min=1)
+    angles = torch.atan2(y - (y * used).sum(0) / count, x - (x * used).sum(0) / count)
+    order = angles.masked_fill(~used, 4).T.contiguous().argsort()[:, :8].T
+    return torch.where(used.gather(0, order), order, order[0])
+
+
+def sort_for_mmcv(vertices: Tensor, used: Tensor) -> Tensor:
+    """Stands in for the one step of mmcv's diff_iou_rotated_3d that needs CUDA."""
+    x, y = vertices[0].detach().permute(2, 1, 0)
+    order = vertex_order(x, y, used[0].T)
+    return torch.cat([order, order[:1]]).T[None]
+
+
 def area_by_vertices(a: Fields, b: Fields) -> Tensor:
     """The frameworks' method: mask 8 corners and 16 crossings, sort them by angle, and sum."""
     ax, ay = CORNERS[0] * a[3], CORNERS[1] * a[4]
@@ -44,11 +59,7 @@ def area_by_vertices(a: Fields, b: Fields) -> Tensor:
         used = torch.cat(
             [(a_to_edges >= 0).all(1), (b_to_edges <= 0).all(0), crosses.flatten(0, 1)]
         )
-        count = used.sum(0).clamp(min=1)
-        angles = torch.atan2(y - (y * used).sum(0) / count, x - (x * used).sum(0) / count)
-        order = angles.masked_fill(~used, 4).T.contiguous().argsort()[:, :8].T
-        # Spare places repeat the first vertex, which adds no area.
-        order = torch.where(used.gather(0, order), order, order[0])
+        order = vertex_order(x, y, used)
     x, y = x.gather(0, order), y.gather(0, order)
     return (x * y.roll(-1, 0) - y * x.roll(-1, 0)).sum(0) / 2
 
