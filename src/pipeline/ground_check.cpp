@@ -82,8 +82,12 @@ GroundCheck::GroundCheck(const PipelineConfig& config, const CloudRange& range)
 }
 
 bool GroundCheck::is_tilted(const GroundPlane& ground) const {
-  const double limit = ground.surrounds ? kSteepestLean : kSteepestStreet;
-  return ground.is_steeper_than(std::max(limit, own_slope_));
+  if (!ground.surrounds) return ground.is_steeper_than(std::max(kSteepestStreet, own_slope_));
+  if (own_slope_ == 0) return ground.is_steeper_than(kSteepestLean);
+  // The BEV stage loses such a ground, and what stands on it, whether it is a tilt or a hill.
+  constexpr double kFitError = 0.035;
+  return ground.is_steeper_than(std::max<double>(own_slope_, BevOptions().max_ground_slope) +
+                                kFitError);
 }
 
 std::string GroundCheck::expected_height() const {

@@ -96,6 +96,13 @@ def test_a_cloud_at_the_wrong_height_fails_with_its_translation(
     np.testing.assert_allclose(ground_of(points), [0, 0, ground], atol=0.03)
 
 
+@pytest.mark.parametrize("config", ["geometric", "obstacles"])
+def test_a_ground_that_the_bev_stage_cannot_follow_fails(config):
+    cloud = scan(STREET, columns=720) @ turn(0, 12)
+    cure_for(cloud, config, cause="tilted by 12")
+    sightline.Pipeline(config, overrides=["bev.max_ground_slope=0.25"]).prepare(cloud)
+
+
 def test_the_model_may_have_its_ground_elsewhere():
     cloud = with_intensity(scan(STREET) + np.float32([0, 0, 1.73]))
     pipeline = sightline.Pipeline("pointpillars_kitti", overrides=["preprocess.ground_z=0"])
@@ -182,10 +189,11 @@ def test_recorded_scans_pass_until_they_are_turned_or_lifted(test_data):
     for path in paths:
         cloud = np.fromfile(path, np.float32).reshape(-1, 4)
         pillars.prepare(cloud)
-        for pitch in (0, -12, 12):
+        is_whole = path.parent.name == "velodyne"
+        for pitch in (0, -8, 8) if is_whole else (0, -12, 12):
             geometric.prepare(cloud[:, :3] @ turn(0, pitch))
         with pytest.raises(ValueError, match=r"translation: \[0, 0, -1\.[5-9]"):
             pillars.prepare(cloud + np.float32([0, 0, 1.73, 0]))
-        for angles in ((0, 45), (45, 0), (180, 0)):
+        for angles in ((0, 45), (45, 0), (180, 0), *[(0, 14), (-14, 0)] * is_whole):
             with pytest.raises(ValueError, match="tilted by"):
                 geometric.prepare(cloud[:, :3] @ turn(*angles))
