@@ -59,6 +59,11 @@ class Value {
   void read(T& target, void (*read_forms)(Value&, T&)) {
     read_forms(*this, target);
   }
+  /// The same for a vector, which Clang would otherwise not tell from a list of elements.
+  template <class T>
+  void read(std::vector<T>& target, void (*read_forms)(Value&, std::vector<T>&)) {
+    read_forms(*this, target);
+  }
   TreeNode::Kind kind() const { return node_.kind; }
 
   /// `null` is no value. A stage's heading with nothing under it is more likely a mistake.
