@@ -119,6 +119,24 @@ def test_prepare_keeps_sweeps_when_clouds_come_from_elsewhere(kind, centers, clo
         on_cpu.reset()
 
 
+def test_a_change_and_a_reset_reach_the_frames_of_a_stream(kind, cloud):
+    pipeline = sightline.Pipeline("pillars_kitti_input")
+
+    def twist_at(tick):
+        stamp_ns = tick * 10**8
+        late = sightline.Scan(kind(cloud), stamp_ns=stamp_ns - 10**7)
+        pose = sightline.Pose((tick, 0, 0))
+        return pipeline.prepare(late, stamp_ns=stamp_ns, world_from_sensor=pose).twist
+
+    assert twist_at(0) is None
+    pipeline.set("head.score_threshold", 0.5)
+    assert twist_at(1).linear == pytest.approx((10, 0, 0))
+    boxes = kind(np.float32([[0, 0, 0, 4, 2, 2, 0]]))
+    assert len(pipeline.run_boxes(boxes, kind(np.float32([0.4])))) == 0
+    pipeline.reset()
+    assert twist_at(2) is None
+
+
 def test_a_network_takes_and_gives_cuda_arrays(kind, centers, cloud):
     outputs = []
 

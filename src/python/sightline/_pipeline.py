@@ -4,18 +4,18 @@ import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, SupportsIndex, TypeAlias, cast, overload
 
 from sightline import _core
 from sightline._arguments import FilePath, as_path, wrong_type
-from sightline._arrays import as_candidates, like
+from sightline._arrays import as_candidates
 from sightline._columns import Column, Extras
 from sightline._configs import ConfigLike, as_key, read_config
 from sightline._core import any_may_be_on_cuda, any_value_may_be_on_cuda
 from sightline._cuda import MOST_STREAMS, Cuda, Stream, cuda_for
-from sightline._detector import as_parts, detector_of
+from sightline._detector import detector_of
 from sightline._head_tensors import (
     Quantization,
     adapt_tensor,
@@ -29,25 +29,20 @@ from sightline._kinds import Array, ArrayOf, Duck, HostArray, Kind
 from sightline._onnx import require_library
 from sightline._pose import (
     FrameContext,
-    Pose,
     PoseLike,
-    PoseLists,
     as_context,
     as_contexts,
-    as_pose,
-    from_lists,
 )
 from sightline._prepared import PreparedFrame, as_prepared_frame
 from sightline._results import Detections, as_detections
 from sightline._scans import Cloud, Clouds, Scans, SensorInfo, Twist, sensors_of
-from sightline._tables import as_native
-from sightline.convert import apply_pose, compose, inverse
+from sightline._whole_tables import as_source, run_table
 
 Network: TypeAlias = Callable[[PreparedFrame[Duck]], Mapping[str, Array]]
 Tensors: TypeAlias = Mapping[str, Kind | HostArray]
 
 #: What a pickled or copied Pipeline makes anew.
-_WORKING_STATE = ("_native", "_native_on", "_sweeps", "_queue", "_changing")
+_WORKING_STATE = ("_config", "_native", "_on_streams", "_sweeps", "_queue", "_changing")
 #: The extras that a tracker fills, whatever the caller has under their names.
 _TRACK_COLUMNS = ("track_id", "vx", "vy", "age", "detection_score")
 
@@ -59,11 +54,6 @@ def _as_overrides(overrides: Sequence[str], backend: str | None) -> list[str]:
     if not isinstance(backend, str | None):
         raise wrong_type("backend", backend, "a string, or None")
     return list(overrides) if backend is None else [*overrides, f"runtime.backend={backend}"]
-
-
-def _as_source(table: Detections[Duck]) -> tuple[_core.Table, PoseLists | None]:
-    native = as_native(table, "tables")
-    return native, None if table.detector is None else as_parts(table.detector)[0]
 
 
 def _make_native(config: _core.Config, target: Stream | None) -> _core.Pipeline:
@@ -131,17 +121,17 @@ class Pipeline:
         #: Where the last frame was enqueued, and whether it is still to be collected.
         self._queue: tuple[_core.Pipeline, Cuda | None, bool] = self._native, None, False
         self._changing = threading.Lock()
-        self._mount = config.model_from_sensor
+        #: Those of the streams that were used last, the latest at the end.
+        self._on_streams: dict[Stream | None, _core.Pipeline] = {}
+        self._sensors = sensors_of(config)
         self._classes = config.classes
         self._names = self._native.tensor_names()
         self._take_settings(config)
         return config
 
     def _take_settings(self, config: _core.Config) -> None:
-        self._native_on = lru_cache(MOST_STREAMS)(partial(_make_native, config))
+        self._config = config
         self._tracks = config.has_tracker
-        self._output_frame = config.output_frame
-        self._sensors = sensors_of(config)
         self._detector = detector_of(config)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -183,13 +173,7 @@ class Pipeline:
         with self._changing:
             text = self._text.changed(self._overrides, changes)
             config = text.parse()
-            # Only the first of these can refuse what the others take: it may have a frame enqueued.
-            holders = (
-                self._queue[0],
-                self._native,
-                self._sweeps[0] if self._sweeps else self._native,
-            )
-            for native in dict.fromkeys(holders):
+            for native in self._natives():
                 native.set(config)
             self._text = text
             self._overrides = [] if self._backend is None else [f"runtime.backend={self._backend}"]
@@ -197,14 +181,12 @@ class Pipeline:
 
     def get(self, key: str) -> Any:
         """What the config now states under a dotted path. None if it leaves that at its default."""
-        with self._changing:
-            return self._text.value_at(self._overrides, key)
+        return self._text.value_at(self._overrides, key)
 
     def reset(self) -> None:
         """Forgets all past sweeps, poses and tracks, for a new sequence."""
-        self._native.reset()
-        if self._sweeps is not None:
-            self._sweeps[0].reset()
+        for native in self._natives():
+            native.reset()
         self._sweeps = None
 
     def prepare(
@@ -391,7 +373,8 @@ class Pipeline:
         if isinstance(boxes, Detections):
             if not (scores is None and labels is None and extras is None):
                 raise TypeError("boxes: it is a table, expected no other scores, labels or extras")
-            return self._run_table(boxes, stamp_ns, world_from_sensor, keep_candidates)
+            run = partial(self.run_boxes, keep_candidates=keep_candidates)
+            return run_table(run, self._config, self._detector, boxes, stamp_ns, world_from_sensor)
         if scores is None:
             raise wrong_type("scores", scores, "an array with one for each box")
         cuda = None
@@ -420,70 +403,26 @@ class Pipeline:
         """
         if not isinstance(tables, list | tuple):
             raise wrong_type("tables", tables, "a list with a Detections or None for each source")
-        sources = [None if table is None else _as_source(table) for table in tables]
+        sources = [None if table is None else as_source(table) for table in tables]
         fields = self._native.run_sources(sources, keep_candidates)
         model = next((table.boxes for table in tables if table is not None), fields["boxes"])
         texts = {name: each for name, each in fields["extras"].items() if each.dtype.kind == "O"}
         return as_detections(self._detector, fields, model, None, Extras(texts) if texts else None)
 
-    def _run_table(
-        self,
-        table: Detections[Kind],
-        stamp_ns: SupportsIndex | None,
-        pose: PoseLike | None,
-        keep_candidates: bool,
-    ) -> Detections[Kind]:
-        frames: Duck = table.extras.get("frame", ())
-        if len(frames) and not isinstance(frames[0], str) and min(frames) < max(frames):
-            raise ValueError(
-                "boxes: the table's column frame has several numbers, expected one frame, such as "
-                'table[table.extras["frame"] == number]'
-            )
-        renumbered = as_native(table, "boxes", with_extras=False)
-        renumbered.adopt_classes(self._classes)
-        fields = renumbered.fields()
-        pose = table.world_from_sensor if pose is None else pose
-        detour = self._detour_for(table)
-        found: Detections[Kind] = self.run_boxes(
-            table.boxes,
-            table.scores,
-            like(fields["labels"], table.boxes),
-            extras=table.extras,
-            stamp_ns=table.stamp_ns if stamp_ns is None else stamp_ns,
-            world_from_sensor=pose if pose is None or detour is None else compose(pose, detour),
-            keep_candidates=keep_candidates,
-        )
-        # A config without classes takes the table's.
-        facts: dict[str, Any] = {
-            "classes": fields["classes"],
-            "frame_id": "",
-            "detector": self._detector,
-        }
-        if self._output_frame == "model":
-            facts.update(
-                frame_id=table.frame_id, detector=self._detector.in_frame_of(table.detector)
-            )
-        elif self._output_frame == "sensor" and detour is not None:
-            found = apply_pose(detour, found)
-        if pose is not None:
-            given = from_lists(as_pose(pose, "world_from_sensor"))
-            facts.update(world_from_sensor=given, detector=facts["detector"].of_result(given))
-        for each in (found, found.candidates, found.removed):
-            if each is not None:
-                vars(each).update(facts)
-        return found
+    def _natives(self) -> list[_core.Pipeline]:
+        """Only the first can refuse a change that the others take: it may have a frame enqueued."""
+        sweeping = self._sweeps[:1] if self._sweeps else ()
+        held = self._queue[0], self._native, *sweeping, *self._on_streams.values()
+        return list(dict.fromkeys(held))
 
-    def _detour_for(self, table: Detections[Duck]) -> Pose | None:
-        """For boxes in another detector's frame, which the tracker and the output take for ours.
-
-        It leads from where undoing this config's mount leaves them to the sensor's frame.
-        """
-        if table.detector is None or not (self._tracks or self._output_frame != "model"):
-            return None
-        theirs = as_parts(table.detector)[0]
-        if theirs == self._mount:
-            return None
-        return compose(inverse(from_lists(theirs)), from_lists(self._mount))
+    def _native_on(self, target: Stream | None) -> _core.Pipeline:
+        with self._changing:
+            natives = self._on_streams
+            known = target in natives
+            natives[target] = natives.pop(target) if known else _make_native(self._config, target)
+            if len(natives) > MOST_STREAMS:
+                del natives[next(iter(natives))]
+            return natives[target]
 
     def _native_for(self, target: Stream | None) -> _core.Pipeline:
         if target == self._target:
