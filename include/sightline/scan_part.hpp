@@ -9,7 +9,7 @@
 namespace sightline {
 
 /// A run of adjacent points that one sensor took. A list of parts covers a cloud from its first
-/// point on. Any points after the last part, such as past sweeps, say nothing about free space.
+/// point on. Any points after the last part, such as past sweeps, count as the first part's.
 struct ScanPart {
   std::int64_t count = 0;
   /// The translation of the sensor's mount: where it is in the cloud's frame.

@@ -161,14 +161,15 @@ class GeometricHead::Impl {
   void read_points(const PointsView& points, const std::vector<ScanPart>& parts,
                    const BevMaps& maps, const BevGrid& grid) {
     const geometric::Viewpoints places(points, parts, maps, grid);
-    views_.start(parts, places, maps.non_finite_points);
+    views_.start(parts, places, points.count, maps.non_finite_points);
     cells_.begin(maps, grid);
     std::int64_t first = 0;
     for (const ScanPart& part : parts) {
       read_part(points, first, first + part.count, maps, views_.at(places.of(part)));
       first += part.count;
     }
-    read_part(points, first, points.count, maps, nullptr);
+    // A box needs rays that hit it, and only past sweeps may have any.
+    read_part(points, first, points.count, maps, views_.begin());
     views_.finish();
     first = 0;
     for (const ScanPart& part : parts) {

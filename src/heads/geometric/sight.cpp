@@ -14,7 +14,7 @@ void View::centre(float* x, float* y, float* z, int count) const {
   }
 }
 
-void Views::start(const std::vector<ScanPart>& parts, const Viewpoints& places,
+void Views::start(const std::vector<ScanPart>& parts, const Viewpoints& places, std::int64_t points,
                   std::int64_t non_finite) {
   count_ = 0;
   for (const ScanPart& part : parts) {
@@ -26,7 +26,9 @@ void Views::start(const std::vector<ScanPart>& parts, const Viewpoints& places,
       view->points = 0;
     }
     if (view != nullptr) view->points += part.count;
+    points -= part.count;
   }
+  views_[0].points += points;
   for (int i = 0; i < count_; ++i) views_[i].image.clear(views_[i].points - non_finite / count_);
 }
 

@@ -26,8 +26,10 @@ class Views {
   /// Sensors at further places say nothing about free space.
   static constexpr int kMost = 8;
 
-  /// A frame is start(), adding each part's points to its view's image, then finish().
-  void start(const std::vector<ScanPart>& parts, const Viewpoints& places, std::int64_t non_finite);
+  /// A frame is start(), adding each part's points to its view's image, then finish(). The
+  /// first view also takes those of the cloud's `points` that come after the parts.
+  void start(const std::vector<ScanPart>& parts, const Viewpoints& places, std::int64_t points,
+             std::int64_t non_finite);
   /// Null if there is none.
   View* at(const Vec3& place);
   void finish();
