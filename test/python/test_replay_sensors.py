@@ -251,17 +251,22 @@ def test_what_is_unclear_is_refused(scene, tmp_path, out, capfd):
 
 
 def test_memory_does_not_grow_with_the_bag(scene, tmp_path):
-    bag = with_mounts(split(tmp_path / "a", scene, 120, [("left", n) for n in range(40, 120)]))
-    sensors = [(name.encode(), b"", None, True) for name in MOUNTS]
-    request = bag.save(), sensors, b"", b"", 0, "", False, "", tmp_path, [], None
-    source = _sightline_command.load_bag_source()(*request)
-    source.next()  # It loads the messages' types.
-    tracemalloc.start()
-    frames = 1 + sum(1 for _ in iter(source.next, None))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert frames == 120
-    assert peak < sum(len(message[3]) for message in bag.messages) / 3
+    def peak_for(count):
+        lost = [("left", n) for n in range(40, count)]
+        bag = with_mounts(split(tmp_path / str(count), scene, count, lost))
+        sensors = [(name.encode(), b"", None, True) for name in MOUNTS]
+        request = bag.save(), sensors, b"", b"", 0, "", False, "", tmp_path, [], None
+        source = _sightline_command.load_bag_source()(*request)
+        source.next()  # It loads the messages' types.
+        tracemalloc.start()
+        frames = 1 + sum(1 for _ in iter(source.next, None))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert frames == count
+        return peak, sum(len(message[3]) for message in bag.messages)
+
+    (short_peak, short_bytes), (long_peak, long_bytes) = peak_for(120), peak_for(360)
+    assert long_peak - short_peak < (long_bytes - short_bytes) / 10
 
 
 def swept(scene, stamp, mount=(0, 0, 0, 0), start=0.0):
