@@ -120,7 +120,9 @@ def test_prepare_keeps_sweeps_when_clouds_come_from_elsewhere(kind, centers, clo
 
 
 def test_a_change_and_a_reset_reach_the_frames_of_a_stream(kind, cloud):
-    pipeline = sightline.Pipeline("pillars_kitti_input")
+    pipeline = sightline.Pipeline(
+        "pillars_kitti_input", overrides=["preprocess.intensity_range=null"]
+    )
 
     def twist_at(tick):
         stamp_ns = tick * 10**8
