@@ -110,6 +110,9 @@ MessageField field_if_present(const Point& point, const Find& find) {
   }
 }
 
+// Only the offset of such an address is used.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Waddress-of-packed-member"
 #define SIGHTLINE_MEMBER(name)                                                                \
   field_if_present(                                                                           \
       point, [](const auto& of) -> decltype(field_of_member<decltype(of.name)>({}, {}, {})) { \
@@ -139,6 +142,7 @@ auto fields_of_point(const Point& point) {
 }
 
 #undef SIGHTLINE_MEMBER
+#pragma GCC diagnostic pop
 
 /// It goes by `points`, since PCL lets width and height fall out of step with them.
 template <class Cloud>
