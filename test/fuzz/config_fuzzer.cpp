@@ -94,13 +94,23 @@ Candidates make_candidates(const PipelineConfig& config) {
   return candidates;
 }
 
-/// A frame may only fail for want of room or of what a tracker needs, such as a stamp. One that
-/// succeeds gives a sound result.
+/// Whether the config does not suit the frame, and the message names the setting that would.
+bool names_a_cure(const Status& status) {
+  constexpr std::string_view kCures[] = {"input.check_layout", "preprocess.model_from_sensor",
+                                         "preprocess.intensity_range", "output.frame"};
+  return status.code() == StatusCode::kInvalidArgument &&
+         std::any_of(std::begin(kCures), std::end(kCures), [&](std::string_view key) {
+           return status.message().find(key) != std::string::npos;
+         });
+}
+
+/// A frame may only fail for that, or for want of room or of what a tracker needs, such as a stamp.
+/// One that succeeds gives a sound result.
 template <class Input>
 void check_frame(Pipeline& pipeline, const Input& input) {
   Detections result;
   const Status status = pipeline.run(input, result);
-  if (status.code() == StatusCode::kCapacityExceeded) return;
+  if (status.code() == StatusCode::kCapacityExceeded || names_a_cure(status)) return;
   if (pipeline.config().tracker && status.message().rfind("tracker: ", 0) == 0) return;
   FUZZ_REQUIRE(status.ok(), status.message());
   const std::vector<std::int64_t>& indices = result.candidate_indices;
@@ -129,7 +139,8 @@ void check_clouds(Pipeline& pipeline) {
     if (has_bev_grid(pipeline.config().head.type)) {
       check_frame(pipeline, frame);
     } else if (const Status status = pipeline.prepare(frame); !status.ok()) {
-      FUZZ_REQUIRE(status.code() == StatusCode::kCapacityExceeded, status.message());
+      FUZZ_REQUIRE(status.code() == StatusCode::kCapacityExceeded || names_a_cure(status),
+                   status.message());
     }
   }
 }
