@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,11 +11,9 @@ pytest.importorskip("rosbags")
 pytest.importorskip("mcap")
 pytest.importorskip("ray")
 
+from isolation import ISOLATED, skip_without_namespaces
 from recordings import drive, files_in, replay
 
-#: A network with only loopback, and processes that all end with the first. Even with its
-#: statistics off, Ray would ask cloud metadata servers and report that they are off.
-ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"]
 LOCAL_RAY = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # Otherwise Ray swaps 127.0.0.1 for the address of the route to a public name server.
@@ -29,8 +26,8 @@ LOCAL_RAY = {
 
 
 def test_two_nodes_that_lose_a_worker_write_the_same_files(configs, street, tmp_path, capfd):
-    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
-        pytest.skip("this system gives no namespaces to keep a cluster on loopback")
+    # Even with its statistics off, Ray would ask cloud metadata servers and report that they are.
+    skip_without_namespaces("a cluster")
     inputs = tmp_path / "in"
     inputs.mkdir()
     for index in range(3):

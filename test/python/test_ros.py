@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,13 +7,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from isolation import ISOLATED, skip_without_namespaces
 from sightline._ros import NodeOptions
 from sightline._ros.detector import Detector
 from sightline._ros.health import ERROR, OK, WARN, Health
 from sightline._ros.intake import Intake
 
-#: A network with only loopback, and processes that all end with the first.
-ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"]
 #: ROS also talks through shared memory, so it gets its own.
 IN_ROS = 'mount -t tmpfs none /dev/shm && source "$SIGHTLINE_TEST_ROS" && exec "$@"'
 #: Humble always checks the types of a message's fields, and later releases only on request.
@@ -25,8 +23,7 @@ MS = 10**6
 def test_the_node_among_real_publishers_and_subscribers(tmp_path):
     if not os.environ.get("SIGHTLINE_TEST_ROS"):
         pytest.skip("SIGHTLINE_TEST_ROS does not name a ROS 2's setup script")
-    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
-        pytest.skip("this system gives no namespaces to keep ROS on loopback")
+    skip_without_namespaces("ROS")
     cases = [Path(__file__).with_name("ros_cases.py"), "-x", f"--basetemp={tmp_path / 'cases'}"]
     run = subprocess.run(
         [*ISOLATED, "bash", "-c", IN_ROS, "bash", sys.executable, "-m", "pytest", *cases],
